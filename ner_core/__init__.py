@@ -1,0 +1,6 @@
+"""Named-entity recognition from few labels: `Tagger.load(folder).tag(texts)`."""
+
+from ner_core.corpus.records import Record, Span
+from ner_core.errors import EvertagError
+
+__all__ = ["EvertagError", "Record", "Span"]

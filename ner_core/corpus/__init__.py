@@ -1,0 +1,1 @@
+"""Records, file formats, sentence splitting, segmentation and the dictionary."""

@@ -1,0 +1,64 @@
+"""The record types that every stage shares. Offsets count code points of the text as it was given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal, NamedTuple
+
+Lang = Literal["zh", "vi"]
+
+
+class Span(NamedTuple):
+    """One mention: `text` is `record.text[start:end]`. Only a predicted span has a score."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    score: float | None = None
+
+
+class Words(NamedTuple):
+    """A segmentation: the offset at which each word ends, and each word's part of speech ("" where unknown)."""
+
+    ends: Sequence[int]
+    pos: Sequence[str]
+
+
+@dataclass(slots=True)
+class Record:
+    """A sentence or a whole document with its mentions, which are in order and do not overlap."""
+
+    text: str
+    spans: Sequence[Span] = ()
+    extra: Mapping[str, Any] = field(default_factory=dict)  # the input's other keys, passed through
+    words: Words | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The JSON Lines form that `evertag tag` and `evertag convert` print."""
+        spans = [
+            {"start": start, "end": end, "label": label, "text": text}
+            if score is None
+            else {"start": start, "end": end, "label": label, "text": text, "score": score}
+            for start, end, label, text, score in self.spans
+        ]
+        return {**self.extra, "text": self.text, "spans": spans}
+
+
+@dataclass(slots=True)
+class Document:
+    """A cleaned page, or one row of the user's files. `id` stays the same from night to night."""
+
+    id: str
+    text: str
+    title: str = ""
+    url: str = ""
+    published: date | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+
+class Entry(NamedTuple):
+    """A dictionary entry and its type, such as relic, dynasty or museum."""
+
+    text: str
+    type: str

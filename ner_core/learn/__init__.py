@@ -1,0 +1,1 @@
+"""Training, self-training, lifelong knowledge and evaluation."""

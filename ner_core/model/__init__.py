@@ -1,0 +1,1 @@
+"""Features, the network, the CRF and tagging."""
