@@ -1,0 +1,56 @@
+"""64-bit keys for units and runs of units. Stored models and dictionaries hold these keys, so they must not change."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+def scramble(values: Array) -> Array:
+    """Spread each value's bits over the whole key."""
+    mixed = (values.astype(np.uint64, copy=False) + _ODD) * np.uint64(0xD6E8FEB86659FD93)
+    mixed ^= mixed >> _HALF
+    mixed *= _ODD
+    mixed ^= mixed >> _HALF
+    return mixed
+
+
+def pair(first: Array, second: Array) -> Array:
+    """The key of two scrambled keys in this order."""
+    return first * _ODD + second
+
+
+def place_weights(places: Array) -> Array:
+    """A run's key is the sum of its members' keys, each times the weight of its place."""
+    return scramble(places) | np.uint64(1)
+
+
+def places_in(bounds: Array) -> Array:
+    """Each item's place in its run, where run i is `bounds[i]:bounds[i + 1]`."""
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))
+
+
+def running_keys(keys: Array, bounds: Array) -> Array:
+    """For each item, the key of its run up to and including it."""
+    totals = np.zeros(len(keys) + 1, np.uint64)
+    np.cumsum(keys * place_weights(places_in(bounds)), out=totals[1:])
+    return totals[1:] - np.repeat(totals[bounds[:-1]], np.diff(bounds))
+
+
+def run_keys(keys: Array, bounds: Array) -> Array:
+    """The key of each run; 0 for an empty one."""
+    ended = np.append(np.uint64(0), running_keys(keys, bounds))
+    return np.where(bounds[1:] > bounds[:-1], ended[bounds[1:]], np.uint64(0))
+
+
+def rows_of(known: Array, keys: Array) -> Array:
+    """Each key's row in the sorted array `known`, counted from 1; 0 where it is absent."""
+    if not len(known):
+        return np.zeros(keys.shape, np.int64)
+    found = known.searchsorted(keys)
+    return np.where(known.take(found, mode="clip") == keys, found + 1, 0)

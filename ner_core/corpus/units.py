@@ -1,0 +1,151 @@
+"""What the tagger sees of a text: characters (zh) or syllables (vi), each with a key that ignores its spelling.
+
+A key is a sum over a unit's decomposed letters and marks. So NFC and NFD, full and half width, upper and lower case,
+hòa and hoà, Ð and Đ, and text with zero-width characters all give the same keys, and the text is never rewritten.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ner_core.corpus.hashing import Array, place_weights, places_in, run_keys, scramble
+from ner_core.corpus.records import Lang
+
+# Kinds of code point. Those from _LETTER up join into a Vietnamese syllable.
+_UNSEEN, _INVISIBLE, _SPACE, _ALONE, _LETTER, _MARK = range(6)
+UPPER, LOWER, NUMERAL, IDEOGRAPH, SYMBOL, ACCENTED, CAPITALISED = (1 << bit for bit in range(7))
+_TONES = "\u0300\u0301\u0303\u0309\u0323"
+_WEIGHTS = place_weights(np.arange(64))
+
+# Filled as code points are met: describing all of Unicode would take longer than a short run.
+_kinds = np.zeros(0x110000, np.uint8)
+_traits = np.zeros(0x110000, np.uint8)
+_letters = np.zeros(0x110000, np.uint64)
+_tones = np.zeros(0x110000, np.uint64)
+
+
+def _sum_of(chars: list[str]) -> np.uint64:
+    return scramble(np.array([ord(char) for char in chars], np.uint64)).sum(dtype=np.uint64)
+
+
+def _describe(code: int) -> None:
+    char = chr(code)
+    category = unicodedata.category(char)
+    plain = unicodedata.normalize("NFKD", char)
+    folded = plain.lower().replace("ð", "đ")
+    if char.isspace():
+        kind = _SPACE
+    elif category in ("Cf", "Cc") or "VARIATION SELECTOR" in unicodedata.name(char, ""):
+        kind = _INVISIBLE
+    elif category[0] == "M":
+        kind = _MARK
+    else:
+        kind = _LETTER if category in ("Lu", "Ll", "Lt", "Nd") else _ALONE
+    _letters[code] = _sum_of([part for part in folded if part not in _TONES])
+    _tones[code] = _sum_of([part for part in folded if part in _TONES])
+    _traits[code] = (
+        UPPER * plain.isupper()
+        + LOWER * plain.islower()
+        + NUMERAL * plain.isnumeric()
+        + IDEOGRAPH * (category == "Lo")
+        + SYMBOL * (category[0] in "PS")
+        + ACCENTED * (kind >= _LETTER and not folded.isascii())
+    )
+    _kinds[code] = kind
+
+
+@dataclass(frozen=True)
+class Units:
+    """The units of many texts, end to end: text i holds units `bounds[i]:bounds[i + 1]`."""
+
+    bounds: Array
+    starts: Array  # offsets into each unit's own text
+    ends: Array
+    keys: Array
+    shapes: Array  # the trait bits above, and the length in letters from bit 7 up
+    letters: Array  # a key for every letter, without its case or tone
+    letter_bounds: Array  # unit i holds letters `letter_bounds[i]:letter_bounds[i + 1]`
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def places(self) -> Array:
+        """How many units of its text come before each unit."""
+        return places_in(self.bounds)
+
+    @cached_property
+    def remaining(self) -> Array:
+        """How many units of its text come after each unit."""
+        return np.repeat(self.lengths, self.lengths) - self.places - 1
+
+    @cached_property
+    def owners(self) -> Array:
+        """The text that each unit is in."""
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def shifted(self, values: Array, offset: int) -> Array:
+        """For each unit, the value of the unit `offset` places on; 0 past its text's edge."""
+        inside = self.remaining >= offset if offset > 0 else self.places >= -offset
+        return values.take(np.arange(offset, len(values) + offset), mode="clip") * inside
+
+    def locate(self, owners: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+        """The first unit that each stretch of text touches, and the unit after its last."""
+        first = ((self.owners << 32) + self.ends).searchsorted((owners << 32) + starts, "right")
+        return first, ((self.owners << 32) + self.starts).searchsorted((owners << 32) + ends)
+
+
+def units_of(texts: Sequence[str], lang: Lang) -> Units:
+    joined = "\n".join(["", *texts, ""])
+    codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
+    kinds = _kinds[codes]
+    if not kinds.all():
+        for code in set(codes[kinds == _UNSEEN].tolist()):
+            _describe(code)
+        kinds = _kinds[codes]
+
+    shown = np.flatnonzero(kinds != _INVISIBLE)
+    kinds = kinds[shown]
+    solid = np.flatnonzero(kinds > _SPACE)
+    offsets, before, kinds = shown[solid], kinds[solid - 1], kinds[solid]
+    codes = codes[offsets]
+    same_letter = (kinds == _MARK) & (before > _SPACE)
+    same_unit = same_letter | ((kinds == _LETTER) & (before >= _LETTER)) if lang == "vi" else same_letter
+
+    firsts = np.flatnonzero(~same_unit)
+    letter_firsts = np.flatnonzero(~same_letter)
+    letters = np.add.reduceat(_letters[codes], letter_firsts)
+    letter_bounds = np.append(np.flatnonzero(~same_unit[letter_firsts]), len(letters))
+    spelling = np.add.reduceat(letters * _WEIGHTS[places_in(letter_bounds) & 63], letter_bounds[:-1])
+    traits = _traits[codes]
+    shapes = np.bitwise_or.reduceat(traits, firsts) + (traits[firsts] & UPPER) * CAPITALISED
+
+    text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
+    starts = offsets[firsts]
+    bounds = starts.searchsorted(text_starts)
+    shift = np.repeat(text_starts[:-1], np.diff(bounds))
+    return Units(
+        bounds=bounds,
+        starts=starts - shift,
+        ends=offsets[np.append(firsts, len(offsets))[1:] - 1] + 1 - shift,
+        keys=scramble(spelling + np.add.reduceat(_tones[codes], firsts)),
+        shapes=shapes + (np.minimum(np.diff(letter_bounds), 7) << 7),
+        letters=letters,
+        letter_bounds=letter_bounds,
+    )
+
+
+def text_keys(texts: Sequence[str], lang: Lang) -> Array:
+    """A key for each text that all its spellings and spacings share. Pass many texts at once."""
+    keys = [np.zeros(0, np.uint64)]
+    for first in range(0, len(texts), 5000):
+        units = units_of(texts[first : first + 5000], lang)
+        keys.append(run_keys(units.keys, units.bounds))
+    return np.concatenate(keys)
