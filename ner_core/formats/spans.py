@@ -1,0 +1,33 @@
+"""The checks that spans pass, whatever format they came in."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from ner_core.corpus.records import Span
+from ner_core.errors import EvertagError
+
+RawSpan = tuple[int, int, str]
+
+
+def checked_spans(text: str, raw: Iterable[RawSpan], where: str) -> list[Span]:
+    """Spans in order, each once, without the spaces that a selection by mouse takes in at its edges."""
+    spans = set()
+    for start, end, label in raw:
+        if not 0 <= start < end <= len(text):
+            raise EvertagError(
+                f"{where}: the {label} span {start} to {end} is empty or lies outside the text, "
+                f"which has {len(text)} characters."
+            )
+        selected = text[start:end]
+        mention = selected.strip()
+        if not mention or not label.strip():
+            raise EvertagError(f"{where}: the span {start} to {end} has no {'label' if mention else 'text'}.")
+        start += len(selected) - len(selected.lstrip())
+        spans.add(Span(start, start + len(mention), label.strip(), mention))
+    ordered = sorted(spans)
+    for first, second in pairwise(ordered):
+        if second.start < first.end:
+            raise EvertagError(
+                f"{where}: {first.label} {first.text!r} and {second.label} {second.text!r} overlap. Keep one of them."
+            )
+    return ordered
