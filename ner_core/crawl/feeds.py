@@ -1,0 +1,57 @@
+"""Finding pages in an RSS or Atom feed, and noticing when it has moved on further than it reaches back."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from email.utils import parsedate_to_datetime
+from io import BytesIO
+
+import feedparser
+
+from ner_core.crawl.addresses import date_in
+from ner_core.crawl.challenge import refuse_challenge
+from ner_core.crawl.faults import FetchError
+from ner_core.crawl.frontier import Period
+from ner_core.crawl.scout import Scout
+from ner_core.crawl.sites import Link
+
+
+def _day(stamp: str) -> date | None:
+    """The day in the site's own zone; feedparser's dates are moved to UTC."""
+    try:
+        return parsedate_to_datetime(stamp).date()
+    except ValueError:
+        return date_in(stamp)
+
+
+def _note_gap(scout: Scout, links: list[Link]) -> None:
+    """If the item that was newest last time has left the feed, others may have come and gone unseen."""
+    frontier = scout.frontier
+    if frontier.newest_day and all(link.id != frontier.newest_id for link in links):
+        if scout.site.sitemap:
+            frontier.owe(Period(first=frontier.newest_day - timedelta(1)))  # a day's slack for time zones
+        elif not scout.section.listings:
+            scout.report.problems.append(
+                f"The feed no longer reaches back to {frontier.newest_day}, and no sitemap can fill the gap."
+            )
+    newest = max(links, key=lambda link: link.published or date.min)
+    frontier.newest_id, frontier.newest_day = newest.id, newest.published or date.today()
+
+
+def read_feed(scout: Scout, address: str) -> Iterator[None]:
+    reply = scout.read(scout.site.full(address))
+    feed = feedparser.parse(BytesIO(reply.body), sanitize_html=False, resolve_relative_uris=False)
+    if not feed.get("version"):
+        refuse_challenge(reply.url, reply.source)
+        raise FetchError(reply.url, "not a feed")
+    links = [
+        link._replace(published=_day(entry.get("published") or entry.get("updated", "")) or link.published)
+        for entry in feed.entries
+        if (link := scout.link(reply.url, entry.get("link", ""), any_path=True))
+    ]
+    if feed.entries and not links:
+        raise FetchError(reply.url, "no links to pages", "check the site's page and hosts")
+    # A feed that was cut short lacks its oldest items, which the gap then covers.
+    if links and not scout.window:
+        _note_gap(scout, links)
+    scout.queue(scout.in_window(links))
+    yield

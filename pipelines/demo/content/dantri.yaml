@@ -1,0 +1,77 @@
+# Model-written and fictional: the people, organisations and events are invented.
+# Newest first. A row is a title and a text, whose first sentence is shown as the lead.
+thoi-su:
+  - - Đà Nẵng khánh thành cầu đi bộ mới
+    - Sáng nay, Đà Nẵng khánh thành cây cầu đi bộ bắc qua sông Hàn. Ông Trần Văn Khải, Giám đốc Công ty Xây dựng Hải Vân, cho biết công trình hoàn thành sớm hai tháng. Người dân có thể qua cầu từ cuối tuần này.
+  - - Mưa lớn gây ngập nhiều tuyến phố Hà Nội
+    - Trận mưa kéo dài ba giờ khiến nhiều tuyến phố ở Hà Nội ngập sâu. Theo bà Nguyễn Thị Hạnh, chuyên gia của Viện Khí tượng Sông Hồng, mưa còn tiếp diễn đến hết tuần. Các trạm bơm đã hoạt động suốt đêm.
+  - - Cần Thơ mở thêm tuyến buýt đường sông
+    - Tuyến buýt đường sông thứ hai tại Cần Thơ bắt đầu đón khách từ tháng sau. Công ty Vận tải Cửu Long sẽ khai thác sáu tàu chạy điện. Ông Lê Minh Tuấn cho biết giá vé không đổi trong năm đầu.
+  - - Trồng mới rừng ngập mặn ở Cà Mau
+    - Hơn năm trăm tình nguyện viên đã tham gia trồng rừng ven biển Cà Mau. Chương trình do Quỹ Rừng Xanh phối hợp với Trường Đại học Phương Nam tổ chức. Chị Phạm Thu Hà nói nhóm sẽ quay lại chăm cây mỗi quý.
+  - - Thông xe đường nối Lào Cai với Lai Châu
+    - Tuyến đường mới rút ngắn thời gian đi từ Lào Cai đến Lai Châu còn hai giờ. Ông Hoàng Đức Long, đại diện Tập đoàn Trường Sơn Xanh, cho biết đơn vị sẽ bảo hành trong năm năm. Xe tải nặng chưa được phép lưu thông.
+  - - Bệnh viện An Bình khám miễn phí tại Nghệ An
+    - Đoàn bác sĩ của Bệnh viện An Bình vừa khám bệnh cho gần một nghìn người dân Nghệ An. Bác sĩ Vũ Thị Lan cho biết nhiều người cao tuổi chưa từng đo huyết áp. Đoàn sẽ tiếp tục đến Hà Tĩnh vào tuần tới.
+  - - Huế tu bổ xong khu nhà vườn cổ
+    - Sau ba năm tu bổ, khu nhà vườn cổ ở Huế đã mở cửa trở lại. Bà Đặng Ngọc Mai, Giám đốc Trung tâm Di sản Hương Giang, nói phần lớn cột gỗ cũ được giữ nguyên. Khách tham quan cần đăng ký trước.
+  - - Ngư dân Quảng Ngãi được cứu trên biển
+    - Năm ngư dân Quảng Ngãi đã vào bờ an toàn sau một đêm trôi dạt. Thuyền trưởng Bùi Văn Thắng kể rằng tàu hỏng máy khi đang trở về Lý Sơn. Một tàu hàng của Công ty Hàng hải Đông Dương đã phát hiện họ.
+  - - Hải Phòng thí điểm phân loại rác tại nhà
+    - Từ tháng này, mười nghìn hộ dân ở Hải Phòng bắt đầu phân loại rác tại nhà. Công ty Môi trường Bạch Đằng phát miễn phí thùng chứa cho từng hộ. Ông Đỗ Quang Huy cho biết kết quả sẽ được công bố cuối năm.
+  - - Sương muối xuất hiện tại Sa Pa
+    - Nhiệt độ tại Sa Pa sáng nay xuống còn hai độ. Ông Ngô Văn Sơn thuộc Viện Khí tượng Sông Hồng khuyên người dân che chắn cho gia súc. Học sinh tiểu học được nghỉ đến khi trời ấm lên.
+  - - Thư viện lưu động đến với trẻ em Gia Lai
+    - Chuyến xe chở ba nghìn cuốn sách đã đến các điểm trường ở Gia Lai. Cô giáo Lý Thanh Hương cho biết học sinh thích nhất truyện tranh lịch sử. Toàn bộ số sách do Quỹ Ánh Dương tài trợ.
+  - - Nạo vét kênh chống hạn ở Ninh Thuận
+    - Hơn hai mươi cây số kênh mương tại Ninh Thuận đang được nạo vét. Ông Phan Văn Lộc, Chủ nhiệm Hợp tác xã Tân Tiến, hy vọng vụ nho năm nay đủ nước. Công việc dự kiến kéo dài một tháng.
+kinh-doanh:
+  - - Ngân hàng Sao Việt giảm lãi suất cho vay
+    - Ngân hàng Sao Việt vừa giảm lãi suất cho vay đối với doanh nghiệp nhỏ. Bà Trần Thị Bích, Phó tổng giám đốc, cho biết gói vay được áp dụng trước tại Hà Nội và Đà Nẵng. Hồ sơ sẽ được xét trong ba ngày.
+  - - Cà phê Đắk Lắk được giá
+    - Giá cà phê tại Đắk Lắk tăng tuần thứ tư liên tiếp. Ông Nguyễn Hữu Phước, Giám đốc Công ty Cà phê Ban Mê Xanh, nói đơn hàng từ Đức và Nhật Bản tăng mạnh. Nhiều nông hộ vẫn giữ hàng chờ giá.
+  - - Tập đoàn Hồng Lĩnh xây nhà máy ở Bắc Ninh
+    - Tập đoàn Hồng Lĩnh khởi công nhà máy linh kiện điện tử tại Bắc Ninh. Theo ông Lê Quốc Bảo, nhà máy sẽ tuyển hai nghìn lao động. Sản phẩm chủ yếu được xuất sang Hàn Quốc.
+  - - Xuất khẩu gạo sang Philippines tăng
+    - Lượng gạo Việt Nam xuất sang Philippines tăng mạnh trong quý vừa qua. Bà Võ Thị Kim, đại diện Công ty Lương thực Hậu Giang Mới, cho biết kho hàng ở Cần Thơ đã chạy hết công suất. Chi phí vận chuyển vẫn ở mức cao.
+  - - Hãng hàng không Mây Trắng mở đường bay mới
+    - Hãng hàng không Mây Trắng sẽ bay thẳng từ Nha Trang đến Singapore. Ông Phạm Anh Dũng cho biết mỗi tuần có bốn chuyến khứ hồi. Vé được mở bán từ ngày mai.
+  - - Vải thiều Bắc Giang lên sàn trực tuyến
+    - Hàng trăm nhà vườn ở Bắc Giang lần đầu bán vải qua mạng. Hợp tác xã Đồng Tâm đã nhận hơn mười nghìn đơn hàng. Chị Hoàng Thị Nga nói khách ở Đà Lạt nhận được vải chỉ sau một ngày.
+  - - Công ty Dệt may Thiên Hà báo lãi
+    - Công ty Dệt may Thiên Hà có lãi trở lại sau hai năm khó khăn. Chủ tịch Đinh Văn Toàn cho rằng thị trường Mỹ đang phục hồi. Doanh nghiệp dự định mở thêm xưởng tại Nam Định.
+  - - Khách du lịch đến Phú Quốc tăng cao
+    - Các khách sạn ở Phú Quốc gần như kín phòng trong dịp nghỉ lễ. Bà Mai Thanh Thảo, Giám đốc Công ty Du lịch Biển Ngọc, cho biết khách Thái Lan tăng gấp đôi. Giá phòng nhìn chung ổn định.
+  - - Điện gió Bình Thuận hòa lưới
+    - Mười tua bin gió tại Bình Thuận đã chính thức phát điện. Dự án do Tập đoàn Năng lượng Đại Phong đầu tư bằng vốn vay của Ngân hàng Sao Việt. Kỹ sư Trịnh Xuân Nam nói sản lượng cao hơn dự tính.
+  - - Gốm Bát Tràng tìm đường sang Pháp
+    - Một lô gốm Bát Tràng vừa lên đường sang Pháp. Nghệ nhân Vũ Đình Quý cho biết mỗi sản phẩm đều được vẽ tay. Công ty Thương mại Hoa Sen Vàng lo phần vận chuyển.
+  - - Cảng Quy Nhơn đón tàu lớn
+    - Một tàu chở hàng từ Ấn Độ đã cập bến Quy Nhơn sáng qua. Ông Huỳnh Tấn Tài thuộc Công ty Hàng hải Đông Dương nói việc bốc dỡ mất hai ngày. Luồng vào cảng vừa được nạo vét.
+  - - Chuỗi siêu thị Nhà Xanh mở rộng
+    - Công ty Bán lẻ Nhà Xanh khai trương cửa hàng thứ một trăm tại Đồng Nai. Bà Lâm Mỹ Linh cho biết rau quả được mua trực tiếp từ Lâm Đồng. Doanh thu năm nay dự kiến tăng một phần năm.
+the-thao:
+  - - CLB Sông Lam Xanh thắng trận mở màn
+    - CLB Sông Lam Xanh thắng CLB Biển Đông hai bàn trong trận mở màn tại Vinh. Tiền đạo Nguyễn Văn Kiên ghi cả hai bàn trong hiệp một. Huấn luyện viên Trần Đình Phong hài lòng với hàng phòng ngự.
+  - - Lê Thị Thu phá kỷ lục bơi
+    - Kình ngư Lê Thị Thu lập kỷ lục mới tại giải bơi ở Đà Nẵng. Cô tập luyện tại Trung tâm Thể thao Hải Âu từ năm mười tuổi. Tháng sau cô sẽ sang Nhật Bản tập huấn.
+  - - Năm nghìn người chạy bộ ở Hạ Long
+    - Giải chạy ven biển Hạ Long thu hút năm nghìn vận động viên. Anh Phạm Đức Thịnh đến từ Thanh Hóa về nhất cự ly dài. Ngân hàng Sao Việt tài trợ toàn bộ giải thưởng.
+  - - CLB Biển Đông có huấn luyện viên mới
+    - Ông Hoàng Minh Quân chính thức dẫn dắt CLB Biển Đông từ tuần này. Ông từng làm việc năm năm tại Thái Lan. Mục tiêu của đội là trụ hạng sớm.
+  - - Tay vợt trẻ vào chung kết tại Malaysia
+    - Tay vợt Đỗ Gia Hân giành quyền vào chung kết giải cầu lông trẻ tại Malaysia. Huấn luyện viên Bùi Thanh Tùng nói học trò đã chơi rất bình tĩnh. Trận chung kết diễn ra vào chiều mai.
+  - - Đua xe đạp qua đèo Hải Vân
+    - Chặng đua từ Huế đến Đà Nẵng diễn ra dưới trời mưa nhỏ. Tay đua Võ Thành Đạt của CLB Gió Nam bứt lên ở đoạn đèo cuối. Anh hiện dẫn đầu bảng tổng sắp.
+  - - Học viện Bóng đá Sao Mai tuyển sinh
+    - Học viện Bóng đá Sao Mai bắt đầu tuyển sinh tại Hà Nội và Nghệ An. Giám đốc Ngô Quang Vinh cho biết học viên được miễn toàn bộ học phí. Hơn hai nghìn em đã đăng ký.
+  - - Bóng chuyền nữ Long An lên ngôi
+    - CLB Hoa Lúa vô địch giải bóng chuyền nữ tổ chức tại Long An. Đội trưởng Đặng Thùy Dương được bầu là vận động viên hay nhất. Trận chung kết kéo dài năm hiệp.
+  - - Kỳ thủ mười hai tuổi gây bất ngờ
+    - Kỳ thủ Trương Nhật Minh thắng bảy ván liên tiếp tại giải cờ vua ở Vũng Tàu. Em đang học tại Trường Tiểu học Ánh Sao. Gia đình cho biết em tập cờ hai giờ mỗi ngày.
+  - - Hội đua ghe ở Sóc Trăng
+    - Bốn mươi đội ghe đã tranh tài trên sông tại Sóc Trăng. Ông Thạch Văn Sang, đội trưởng đội vô địch, nói cả đội tập suốt ba tháng. Khán giả đứng kín hai bên bờ.
+  - - Sân vận động mới ở Thái Nguyên
+    - Sân vận động hai vạn chỗ ngồi tại Thái Nguyên sắp hoàn thành. Công ty Xây dựng Hải Vân đang lắp những hàng ghế cuối cùng. CLB Núi Cốc sẽ chọn nơi đây làm sân nhà.
+  - - Võ sĩ Bình Định giành huy chương vàng
+    - Võ sĩ Phan Thị Yến mang về huy chương vàng từ giải đấu ở Indonesia. Cô sinh ra tại Bình Định và học võ từ ông nội. Liên đoàn Võ thuật Miền Trung đã trao thưởng cho cô.
