@@ -38,7 +38,7 @@ class Segmenter:
     def __init__(
         self,
         lang: Lang,
-        config: SegmenterConfig = SegmenterConfig(),  # noqa: B008
+        config: SegmenterConfig = SegmenterConfig(),
         dictionary: "Dictionary | None" = None,
     ) -> None:
         self._lang, self._dictionary = lang, dictionary

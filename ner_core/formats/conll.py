@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ner_core.corpus.records import Lang, Record
+from ner_core.corpus.records import Lang, Record, Span
 from ner_core.errors import EvertagError
 from ner_core.formats.spans import checked_spans
 
+SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 TAG = re.compile(r"[Oo]|[BIMESLUbimeslu][-_]\S.*")
 # The marks of an entity's first, inner and last token, and of an entity of one token.
 SCHEMES = {"bio": "BIIB", "bioes": "BIES", "bmes": "BMES"}
 _SAME_MARK = {"M": "I", "L": "E", "U": "S"}
 _PHRASE_TYPES = {"NP", "VP", "PP", "AP", "ADJP", "ADVP", "SBAR"}
 _WORD_JOINT = re.compile(r"(?<=[^_])_(?=[^_])")
-_VI_TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:[.,/:-]\d+)*|\S")
+_VI_TOKEN = re.compile(r"\d+(?:[.,/:-]\d+)+|(?:[^\W_]|[\u0300-\u036f])+|\S")
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
@@ -27,6 +28,13 @@ def cells_of(line: str) -> list[str]:
         return [token.strip(" ") or " ", *(cell.strip() for cell in others if cell.strip())]
     cells = [cell for cell in line.split(" ") if cell]
     return [" ", *cells] if len(cells) == 1 and line[0] == " " and TAG.fullmatch(cells[0]) else cells
+
+
+def looks_like_conll(lines: Iterable[str]) -> bool:
+    """Whether nine lines in ten end in a tag. Text may end a line with U-23, but not with a lone O as well."""
+    tags = [cells[-1] if len(cells) > 1 else "" for sentence in _sentences_of(lines) for _, cells in sentence]
+    has_outside_or_inner = any(tag == "O" or tag[:2] in ("I-", "E-") for tag in tags)
+    return len(tags) > 1 and has_outside_or_inner and 10 * sum(map(bool, map(TAG.fullmatch, tags))) >= 9 * len(tags)
 
 
 def read_conll(lines: Iterable[str], path: Path, lang: Lang) -> Iterator[Record]:
@@ -51,7 +59,7 @@ def _sentences_of(lines: Iterable[str]) -> Iterator[list[Row]]:
     sentence: list[Row] = []
     for number, line in enumerate(lines, 1):
         cells = cells_of(line)
-        if cells and cells[0] != "-DOCSTART-":
+        if cells and not cells[0].startswith("-DOCSTART-"):
             is_comment = not sentence and cells[0].startswith("#") and not TAG.fullmatch(cells[-1])
             if not is_comment:
                 sentence.append((number, cells))
@@ -88,7 +96,7 @@ def _record_of(
     tokens: Sequence[str], tags: Sequence[tuple[int, str]], marks_ends: bool, path: Path, lang: Lang
 ) -> Record:
     gap = " " if lang == "vi" else ""
-    spans: list[tuple[int, int, str]] = []
+    spans: list[Span] = []
     start, open_label, previous = 0, None, "the start of a sentence"
     for token, (number, tag) in zip(tokens, tags, strict=True):
         mark, label = _SAME_MARK.get(tag[0].upper(), tag[0].upper()), tag[2:]
@@ -99,7 +107,7 @@ def _record_of(
                 f"An entity begins with B{' and ends with E, or is a single S' if marks_ends else ''}."
             )
         if mark != "O":
-            spans.append((spans.pop()[0] if continues else start, start + len(token), label))
+            spans.append(Span(spans.pop().start if continues else start, start + len(token), label, ""))
         open_label, previous = label if mark in "BI" else None, tag
         start += len(token) + len(gap)
     if marks_ends and open_label:

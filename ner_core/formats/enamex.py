@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ner_core.corpus.records import Record
+from ner_core.corpus.records import Record, Span
 from ner_core.errors import EvertagError
 from ner_core.formats.limits import MAX_NESTING
 from ner_core.formats.spans import checked_spans
@@ -19,7 +19,7 @@ def read_enamex(lines: Iterable[str], path: Path) -> Iterator[Record]:
     """A record for each line that has text, with its outermost entities."""
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield _record_of(line.rstrip("\r\n"), f"{path}, line {number}")
+            yield _record_of(line, f"{path}, line {number}")
 
 
 def _record_of(line: str, where: str) -> Record:
@@ -42,7 +42,7 @@ def _record_of(line: str, where: str) -> Record:
         else:
             start, label = opened.pop()
             if not opened:
-                spans.append((start, length, label))
+                spans.append(Span(start, length, label, ""))
     if opened:
         raise EvertagError(f"{where}: the ENAMEX tag of a {opened[0][1]} is not closed on its line.")
     text = "".join(pieces) + line[read:]

@@ -1,31 +1,69 @@
 """Labelled records from a file or a folder in any label format, and back again."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import orjson
-
 from ner_core.corpus.records import Lang, Record
+from ner_core.errors import EvertagError
 from ner_core.formats import conll, enamex
-from ner_core.formats.decoding import read_lines
+from ner_core.formats.decoding import joined
 from ner_core.formats.files import domain_of, files_in, suffix_of
-from ner_core.formats.spans import checked_spans
+from ner_core.formats.json_labels import read_json_labels, write_doccano, write_jsonl
+from ner_core.formats.label_studio import write_label_studio
+from ner_core.formats.source import Source, open_source
+
+OUTPUT_FORMATS = ("jsonl", *conll.SCHEMES, "enamex", "label-studio", "doccano")
 
 
 def read_labels(path: Path, lang: Lang) -> list[Record]:
+    """Checked records, in the order of the files' names. A folder's first-level subfolder is `extra["domain"]`."""
     path = Path(path)
-    records = []
+    by_file: dict[Path, list[Record]] = {}
+    untagged: list[Source] = []
+    enamex_suffixes = set()
     for file in files_in(path):
-        lines = read_lines(file, lang)
-        if suffix_of(file) == ".jsonl":
-            found = []
-            for number, line in enumerate(lines, 1):
-                row = orjson.loads(line)
-                text, raw = row.pop("text"), [(s["start"], s["end"], s["label"]) for s in row.pop("spans")]
-                found.append(Record(text, checked_spans(text, raw, f"{file}, line {number}"), row))
-        else:
-            found = list(enamex.read_enamex(lines, file) if suffix_of(file) == ".muc" else conll.read_conll(lines, file, lang))
+        source = open_source(file, lang)
+        if not source.has_rows:
+            lines = joined(source.lines, "\n", file).split("\n")
+            source.lines = iter(lines)
+            if source.kind == "text" and any(map(enamex.TAG.search, lines)):
+                source.kind = "enamex"
+        if source.kind == "enamex":
+            enamex_suffixes.add(suffix_of(file))
+        if source.kind == "text":
+            untagged.append(source)
+        by_file[file] = [] if source.kind == "text" else list(_records_of(source))
+    for source in untagged:
+        # Among ENAMEX files it is an article without entities. Elsewhere, the CoNLL reader names the line at fault.
+        source.kind = "enamex" if suffix_of(source.path) in enamex_suffixes else "conll"
+        by_file[source.path] = list(_records_of(source))
+    for file, records in by_file.items():
         if domain := domain_of(file, path):
-            for record in found:
+            for record in records:
                 record.extra = {**record.extra, "domain": domain}
-        records += found
-    return records
+    return [record for records in by_file.values() for record in records]
+
+
+def _records_of(source: Source) -> Iterator[Record]:
+    if source.has_rows:
+        return read_json_labels(source.rows())
+    if source.kind == "enamex":
+        return enamex.read_enamex(source.lines, source.path)
+    return conll.read_conll(source.lines, source.path, source.lang)
+
+
+def write_labels(records: Iterable[Record], format: str, lang: Lang) -> Iterator[str]:
+    """The lines of a file in one of `OUTPUT_FORMATS`, each ending in a newline."""
+    if format == "jsonl":
+        lines = write_jsonl(records)
+    elif format in conll.SCHEMES:
+        lines = conll.write_conll(records, format, lang)
+    elif format == "enamex":
+        lines = enamex.write_enamex(records)
+    elif format == "label-studio":
+        lines = write_label_studio(list(records))
+    elif format == "doccano":
+        lines = write_doccano(list(records))
+    else:
+        raise EvertagError(f"There is no format {format!r}. Choose from {', '.join(OUTPUT_FORMATS)}.")
+    return (line + "\n" for line in lines)

@@ -2,15 +2,14 @@
 
 from ner_core.errors import EvertagError
 
-MEGABYTE = 2**20
-MAX_WHOLE_FILE_BYTES = 512 * MEGABYTE  # a file that cannot be read line by line, once unpacked
-MAX_RECORD_CHARACTERS = 50_000_000  # one line or one cell
+MAX_WHOLE_FILE = 500_000_000  # characters of a file that is read whole, or bytes of an unpacked workbook
+MAX_RECORD = 50_000_000  # characters of one line or cell
 MAX_NESTING = 100  # of JSON values and ENAMEX tags
 
 
-def check_size(size: int, where: object, limit: int = MAX_WHOLE_FILE_BYTES) -> None:
-    if size > limit:
+def check_whole_file(size: int, where: object) -> None:
+    if size > MAX_WHOLE_FILE:
         raise EvertagError(
-            f"{where} holds more than {limit // MEGABYTE} MB, the limit for this kind of file. "
+            f"{where} holds more than {MAX_WHOLE_FILE:,} characters, the limit for a file that is read whole. "
             "Split it into several files in one folder, or save it as JSON Lines or CSV, which may be any size."
         )

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from unicodedata import normalize
 
 from ner_core.corpus.records import Span
 from ner_core.errors import EvertagError
 
-RawSpan = tuple[int, int, str]
 
+def checked_spans(text: str, raw: Iterable[Span], where: str) -> list[Span]:
+    """Spans in order, each once, without the spaces that a selection by mouse takes in at its edges.
 
-def checked_spans(text: str, raw: Iterable[RawSpan], where: str) -> list[Span]:
-    """Spans in order, each once, without the spaces that a selection by mouse takes in at its edges."""
-    spans = set()
-    for start, end, label in raw:
+    The given spans' `text` is not read.
+    """
+    spans = {}
+    for start, end, label, _, score in raw:
         if not 0 <= start < end <= len(text):
             raise EvertagError(
                 f"{where}: the {label} span {start} to {end} is empty or lies outside the text, "
@@ -23,8 +25,9 @@ def checked_spans(text: str, raw: Iterable[RawSpan], where: str) -> list[Span]:
         if not mention or not label.strip():
             raise EvertagError(f"{where}: the span {start} to {end} has no {'label' if mention else 'text'}.")
         start += len(selected) - len(selected.lstrip())
-        spans.add(Span(start, start + len(mention), label.strip(), mention))
-    ordered = sorted(spans)
+        span = Span(start, start + len(mention), normalize("NFC", label.strip()), mention, score)
+        spans[span[:3]] = span
+    ordered = [spans[key] for key in sorted(spans)]
     for first, second in pairwise(ordered):
         if second.start < first.end:
             raise EvertagError(

@@ -1,0 +1,101 @@
+"""Labels held in JSON: evertag's own spans, doccano, Label Studio and CLUENER."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from ner_core.corpus.records import Record, Span
+from ner_core.errors import EvertagError
+from ner_core.formats import label_studio
+from ner_core.formats.columns import column_named, key_of, keys_of
+from ner_core.formats.json_rows import Row, parse_json
+from ner_core.formats.offsets import CODE_POINTS, UNKNOWN, UTF_16, placed_spans, utf16_offsets
+from ner_core.formats.texts import record_of
+
+_SPAN_LISTS = keys_of("spans, entities, label, labels, annotations")
+_SPAN_KEYS = [
+    keys_of(names)
+    for names in ("start, start_offset", "end, end_offset", "label, labels, type", "text, mention", "score")
+]
+# doccano exports a text that nobody has looked at just like one that holds no entity. It keeps other keys, though.
+_NO_ENTITIES = "no_entities"
+
+
+def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
+    """A record for each row that was labelled."""
+    for where, row in label_studio.newest_annotations(rows):
+        name = _span_list_name(row)
+        if name is None:
+            raise EvertagError(f'{where} has no labels. Give a text that holds no entity "spans": [].')
+        listed, is_own_format = row[name], key_of(name) == "spans"
+        record = record_of({key: value for key, value in row.items() if key != name}, where)
+        extra = dict(record.extra)
+        is_doccano_export = not is_own_format and ("Comments" in row or type(row.get("id")) is int)
+        if not extra.pop(_NO_ENTITIES, False) and listed == [] and is_doccano_export:
+            continue
+        unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
+        if extra.get("offsets") in (CODE_POINTS, UTF_16):
+            unit = extra.pop("offsets")
+        yield Record(record.text, placed_spans(record.text, _given_spans(listed, where), unit, where), extra)
+
+
+def _span_list_name(row: Row) -> str | None:
+    """`label` may be a category of the whole text, beside the spans under another name."""
+    lists = [name for name, value in row.items() if isinstance(value, list | dict)]
+    return column_named(_SPAN_LISTS, lists) or column_named(_SPAN_LISTS, row)
+
+
+def _given_spans(listed: Any, where: str) -> list[Span]:
+    if isinstance(listed, str) and listed.lstrip().startswith(("[", "{")):  # a table's cell
+        listed = parse_json(listed, where)
+    try:
+        if isinstance(listed, dict):  # CLUENER, whose end is the last character
+            return [
+                _span([start, end + 1, label, mention])
+                for label, mentions in listed.items()
+                for mention, places in mentions.items()
+                for start, end in places
+            ]
+        return [_span(item) for item in listed or ()]
+    except (TypeError, ValueError, AttributeError) as error:
+        raise EvertagError(
+            f"{where}: each span needs a whole-number start and end and one label, as in "
+            f'{{"start": 0, "end": 2, "label": "PER"}}. Found {str(listed)[:200]}'
+        ) from error
+
+
+def _span(item: Any) -> Span:
+    if isinstance(item, dict):
+        item = [item.get(column_named(keys, item)) for keys in _SPAN_KEYS]
+    start, end, label, quote, score = [*item, None, None][:5] if isinstance(item, list) else ()
+    if isinstance(label, list):
+        [label] = label
+    if not isinstance(label, str):
+        raise TypeError(label)
+    quote, score = quote if isinstance(quote, str) else "", score if isinstance(score, float | int) else None
+    return Span(_offset(start), _offset(end), label, quote, score)
+
+
+def _offset(value: Any) -> int:
+    return int(str(value).removesuffix(".0"))
+
+
+def write_jsonl(records: Iterable[Record]) -> Iterator[str]:
+    return (orjson.dumps(record.to_json()).decode() for record in records)
+
+
+def write_doccano(records: Sequence[Record]) -> Iterator[str]:
+    """doccano's offsets are JavaScript's, in UTF-16 units."""
+    for record, is_reviewed in zip(records, label_studio.reviewed(records), strict=True):
+        units = utf16_offsets(record.text)
+        row = {key: value for key, value in record.extra.items() if key_of(key) not in _SPAN_LISTS}
+        row |= {
+            "text": record.text,
+            "label": [[units[span.start], units[span.end], span.label] for span in record.spans],
+        }
+        if units[-1] != len(record.text):
+            row["offsets"] = UTF_16
+        if is_reviewed and not record.spans:
+            row[_NO_ENTITIES] = True
+        yield orjson.dumps(row).decode()

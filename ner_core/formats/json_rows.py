@@ -1,0 +1,80 @@
+"""The objects in JSON Lines or in one JSON array, whatever the file is called."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ner_core.errors import EvertagError
+from ner_core.formats.decoding import joined
+from ner_core.formats.limits import MAX_NESTING
+
+SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_OPENING = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$))')
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+Row = dict[str, Any]
+
+
+def _whole_number(digits: str) -> int | str:
+    return int(digits) if len(digits) < 21 and -(2**63) <= int(digits) < 2**64 else digits  # a long id keeps its digits
+
+
+# Not orjson, which rounds long ids and refuses the NaN that Python and pandas write for an empty cell.
+_DECODER = json.JSONDecoder(strict=False, parse_int=_whole_number, parse_constant=lambda _: None)
+
+
+def looks_like_json(lines: Iterable[str]) -> bool:
+    return bool(_OPENING.match(next(filter(str.strip, lines), "")))
+
+
+def parse_json(source: str, where: str) -> Any:
+    try:
+        value = _DECODER.decode(source)
+        if _SURROGATE_ESCAPE.search(source):
+            json.dumps(value, ensure_ascii=False).encode()
+        if source.count("[") + source.count("{") > MAX_NESTING and _is_too_deep(value):
+            raise RecursionError
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}" if "\n" in source else f"column {error.colno}"
+        raise EvertagError(f"{where}, {place}: this is not valid JSON ({error.msg}).") from error
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise EvertagError(f"{where}: {half} is half of a character (a lone surrogate). Remove it.") from error
+    except RecursionError:
+        raise EvertagError(f"{where}: the JSON is nested more than {MAX_NESTING} deep, which is the limit.") from None
+    return value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [item for item in chain.from_iterable(inner) if isinstance(item, dict | list)]
+    return bool(level)
+
+
+def read_objects(lines: Iterable[str], path: Path) -> Iterator[tuple[str, Row]]:
+    """Each object, with where it stands. JSON Lines stream; an array is read whole."""
+    lines = iter(lines)
+    name, is_first = str(path), True
+    for number, line in enumerate(lines, 1):
+        line = line.lstrip("\ufeff").strip()  # files joined end to end keep their byte-order marks
+        if not line:
+            continue
+        if is_first and (line[0] == "[" or line == "{" or (line[0] == "{" and line[-1] in ",[{")):
+            whole = parse_json(joined(chain([""] * (number - 1), [line], lines), "\n", path), name)
+            for index, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
+                yield _checked(item, f"{name}, record {index}")
+            return
+        is_first = False
+        where = f"{name}, line {number}"
+        yield _checked(parse_json(line, where), where)
+
+
+def _checked(value: Any, where: str) -> tuple[str, Row]:
+    if not isinstance(value, dict):
+        raise EvertagError(f'{where}: expected an object such as {{"text": "…"}}, and found {str(value)[:40]!r}.')
+    return where, value

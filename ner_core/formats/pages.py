@@ -1,0 +1,14 @@
+"""The text of a saved web page whose layout is unknown."""
+
+from ner_core.crawl.markup import lines_of, parse, select
+from ner_core.formats.decoding import joined
+from ner_core.formats.source import Source
+
+
+def title_and_text(source: Source) -> tuple[str, str]:
+    """The first heading or the page's title, and the visible text without menus and footers."""
+    root = parse(joined(source.lines, "\n", source.path))
+    titled = [(element, " ".join(lines_of(element))) for name in ("h1", "title") for element in select(root, name)]
+    heading, title = next((pair for pair in titled if pair[1]), (None, ""))
+    dropped = {heading, *select(root, "head", "nav", "aside", "footer", "body > header")}
+    return title, "\n".join(lines_of(root, dropped))
