@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint ltp
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	test -f demo/evertag.yaml || $(BIN)/evertag init demo --demo
+	$(BIN)/evertag run --project demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# pyltp has no wheel past Python 3.10. A pyenv shim is on PATH even when it cannot run, so each one is tried.
+ltp: .venv-ltp/.installed
+
+.venv-ltp/.installed:
+	@for python in python3.10 "$$(pyenv prefix 3.10 2>/dev/null)/bin/python3.10"; do \
+		"$$python" -c '' 2>/dev/null && exec "$$python" -m venv .venv-ltp; \
+	done; \
+	echo 'pyltp needs Python 3.10, on PATH as python3.10 or installed with pyenv.' >&2; exit 1
+	.venv-ltp/bin/pip install --only-binary :all: pyltp==0.4.0
+	touch $@

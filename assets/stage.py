@@ -1,0 +1,108 @@
+"""The one way that a stage function becomes an asset."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+import dagster as dg
+
+from assets.metadata import metadata_of
+from ner_core.errors import EvertagError
+from ner_core.track.faults import plain_faults
+from ner_core.track.track import Outcome, Track
+
+# A night runs the `learning` assets one by one before the gate, and the `results` assets after tagging.
+Phase = Literal["corpus", "learning", "serving", "results"]
+PHASE_TAG = "evertag/phase"
+StageFunction = Callable[[Track, dg.AssetExecutionContext], Outcome]
+
+_log = logging.getLogger("evertag")
+
+
+class CheckKind(NamedTuple):
+    """A failed `error` fails the night; an `alert` calls the webhook too; a `notice` is only shown."""
+
+    description: str
+    level: Literal["error", "alert", "notice"]
+
+
+def key_of(track: Track, name: str) -> dg.AssetKey:
+    return dg.AssetKey([track.name, name])
+
+
+def domain_partitions(track: Track) -> dg.StaticPartitionsDefinition:
+    return dg.StaticPartitionsDefinition(track.domains)
+
+
+def options_of(context: dg.AssetExecutionContext) -> Mapping[str, Any]:
+    return context.op_execution_context.op_config or {}
+
+
+def _result(outcome: Outcome, checks: Mapping[str, CheckKind]) -> dg.MaterializeResult:
+    results = [
+        dg.AssetCheckResult(
+            check_name=name,
+            passed=bool(outcome.checks[name].passed),
+            description=outcome.checks[name].message,
+            severity=dg.AssetCheckSeverity.ERROR if kind.level == "error" else dg.AssetCheckSeverity.WARN,
+            metadata={"level": kind.level},
+        )
+        for name, kind in checks.items()
+    ]
+    return dg.MaterializeResult(
+        metadata=metadata_of(outcome.report), data_version=dg.DataVersion(outcome.version), check_results=results
+    )
+
+
+def stage_asset(
+    track: Track,
+    name: str,
+    *,
+    phase: Phase,
+    needs: Iterable[str | dg.AssetDep] = (),
+    partitions: dg.StaticPartitionsDefinition | None = None,
+    checks: Mapping[str, CheckKind] = {},
+    settings_version: str = "1",
+    **asset_options: Any,
+) -> Callable[[StageFunction], dg.AssetsDefinition]:
+    """Decorate a function of (track, context). Its docstring is what the UI shows.
+
+    `settings_version` changes with the part of evertag.yaml that the stage reads, which marks the asset as stale.
+    """
+    key = key_of(track, name)
+
+    def decorate(function: StageFunction) -> dg.AssetsDefinition:
+        def run(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+            where = key.to_user_string() + (f"[{context.partition_key}]" if context.has_partition_key else "")
+
+            def progress(message: str) -> None:
+                context.log.info(message)
+                _log.info("%s: %s", where, message.removeprefix(f"{name}: "))
+
+            try:
+                with plain_faults():
+                    outcome = function(replace(track, progress=progress), context)
+            except EvertagError as error:
+                raise dg.Failure(str(error), allow_retries=False) from None
+            progress(outcome.summary)
+            return _result(outcome, checks)
+
+        with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # checks by partition
+            specs = [
+                dg.AssetCheckSpec(check, asset=key, description=kind.description, partitions_def=partitions)
+                for check, kind in checks.items()
+            ]
+        return dg.asset(
+            key=key,
+            deps=[key_of(track, need) if isinstance(need, str) else need for need in needs],
+            partitions_def=partitions,
+            check_specs=specs,
+            code_version=settings_version,
+            group_name=track.name,
+            tags={PHASE_TAG: phase},
+            **{"description": function.__doc__, **asset_options},
+        )(run)
+
+    return decorate

@@ -1,0 +1,75 @@
+"""Where a track's files are. No other module joins names onto the data folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class TrackPaths:
+    data: Path  # shared by all tracks of a project
+    track: str
+
+    @property
+    def root(self) -> Path:
+        return self.data / self.track
+
+    @property
+    def pace(self) -> Path:
+        """Shared, so that tracks which crawl one host keep one pace."""
+        return self.data / ".pace"
+
+    def pages(self, domain: str) -> Path:
+        return self.root / "pages" / domain
+
+    def documents(self, domain: str) -> Path:
+        return self.root / "documents" / domain
+
+    def sentences(self, domain: str) -> Path:
+        return self.root / "sentences" / domain
+
+    def pool(self, domain: str) -> Path:
+        return self.root / "pool" / domain
+
+    @property
+    def all_entities(self) -> Path:
+        return self.root / "entities"
+
+    def entities(self, domain: str) -> Path:
+        return self.all_entities / domain
+
+    @property
+    def labels(self) -> Path:
+        return self.root / "labels"
+
+    @property
+    def dictionary(self) -> Path:
+        return self.root / "dictionary"
+
+    def lncrc(self, address_key: str) -> Path:
+        return self.root / "lncrc" / address_key
+
+    @property
+    def learning(self) -> Path:
+        return self.root / "learning"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def champion(self) -> Path:
+        return self.root / "champion"
+
+    @property
+    def word_caches(self) -> Path:
+        return self.root / ".words"
+
+    def word_cache(self, segmenter_key: str) -> Path:
+        return self.word_caches / f"{segmenter_key}.sqlite"
+
+    def notes(self, stage: str, domain: str = "") -> Path:
+        """What a stage remembers from run to run, beside its tables."""
+        return self.root / ".notes" / f"{stage}.{domain}.json"
+
+    def lock(self, name: str, domain: str = "") -> Path:
+        return self.root / ".locks" / f"{name}.{domain}.lock"

@@ -1,0 +1,85 @@
+"""Building blocks for settings that refuse what they do not know."""
+
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from ner_core.errors import EvertagError
+
+
+def unknown_name(kind: str, name: object, valid: Collection[str], listed: bool = True) -> str:
+    """A message that names the bad value and the nearest valid one."""
+    nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
+    guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return f"Unknown {kind} '{name}'.{guess}" + (f" Valid here: {', '.join(valid) or 'none'}." if listed else "")
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, key: object, valid: Collection[str]) -> None:
+        super().__init__(unknown_name("key", key, valid))
+        self.key = key
+
+
+def refuse_unknown(given: Any, valid: Collection[str]) -> Any:
+    for key in given if isinstance(given, Mapping) else ():
+        if key not in valid:
+            raise UnknownKeyError(key, valid)
+    return given
+
+
+def only_keys(valid: Collection[str]) -> BeforeValidator:
+    """The same refusal, for a type that is not a `Settings`."""
+    return BeforeValidator(lambda given: refuse_unknown(given, valid))
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        return {} if given is None else refuse_unknown(given, cls.model_fields)
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        """Settings that come from a command's options, not from a file."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise EvertagError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error
+
+
+def _from_root(path: Path, info: ValidationInfo) -> Path:
+    # Not resolved: a virtual environment's interpreter is a link, and works only by that name.
+    return (info.context or {}).get("root", Path.cwd()) / path.expanduser()
+
+
+def _paths_from_root(given: Any, info: ValidationInfo) -> Any:
+    if not isinstance(given, Mapping):
+        return given
+    return {
+        key: _from_root(Path(value), info)
+        if key == "path" and isinstance(value, str)
+        else _paths_from_root(value, info)
+        for key, value in given.items()
+    }
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
+ProjectPath = Annotated[Path, AfterValidator(_from_root)]  # relative to the folder of evertag.yaml
+paths_from_root = AfterValidator(_paths_from_root)  # for free-form settings, whose paths are named `path`
+one_or_many = BeforeValidator(_as_list)

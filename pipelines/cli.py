@@ -1,0 +1,57 @@
+"""The `evertag` command. Each command imports what it needs when it runs, so that `evertag tag` starts quickly."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from ner_core.errors import EvertagError
+from ner_core.track.faults import plain_faults
+from pipelines.commands import compare, convert, evaluate, extract, init, models, promote, run, tag, train, ui
+
+app = typer.Typer(
+    help="Named-entity recognition from few labels and much raw text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    init.init,
+    run.run,
+    ui.ui,
+    train.train,
+    tag.tag,
+    evaluate.evaluate,
+    convert.convert,
+    extract.extract,
+    models.models,
+    promote.promote,
+    compare.compare,
+):
+    app.command()(command)
+
+
+def _set_up_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    log = logging.getLogger("evertag")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    _set_up_output()
+    try:
+        with plain_faults():
+            try:
+                app(arguments, prog_name="evertag")
+            finally:
+                sys.stdout.flush()  # a full disk shows only now if the output was short
+    except BrokenPipeError:
+        os._exit(1)  # the reader has left, as `head` does, and a second flush on exit would complain
+    except EvertagError as error:
+        sys.exit(f"evertag: {error}")

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ner_core.errors import EvertagError
+from pipelines.commands.models import find_model
+from pipelines.commands.shared import ProjectOption, TrackOption, say
+
+
+def promote(
+    version: Annotated[str | None, typer.Argument(metavar="VERSION", help="From `evertag models`.")] = None,
+    release: Annotated[bool, typer.Option("--release", help="Let the gate choose again from the next run.")] = False,
+    project: ProjectOption = Path(),
+    track: TrackOption = None,
+) -> None:
+    """Roll back or forward to a version, and pin it until it is released."""
+    from ner_core.track.gate import pin
+    from ner_core.track.registry import Registry
+    from pipelines.instance import open_runner
+    from pipelines.project import load_project
+    from pipelines.steps import Step
+
+    if release == bool(version):
+        raise EvertagError("Give either a VERSION or --release.")
+    loaded = load_project(project)
+    if not version:
+        pinned = [chosen for chosen in loaded.chosen(track) if Registry(chosen.paths).pinned]
+        if len(pinned) > 1:
+            raise EvertagError(f"{' and '.join(chosen.name for chosen in pinned)} have pins. Name one with --track.")
+        for chosen in pinned:
+            pin(chosen, None)
+        say(f"Released {pinned[0].name}: the gate decides from the next run." if pinned else "Nothing is pinned.")
+        return
+
+    chosen, version = find_model(loaded.chosen(track), version)
+    pin(chosen, version)
+    with open_runner(loaded) as runner:  # so that the UI marks `entities` as stale
+        for finding in runner.run([Step(chosen, ["champion"])])[0].findings:
+            say(finding)
+    say("The next run retags `entities` with it.")

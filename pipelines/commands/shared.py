@@ -1,0 +1,51 @@
+"""Options and output that several commands have."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, BinaryIO, Literal
+
+import typer
+
+from ner_core.errors import EvertagError
+from ner_core.storage import whole_file
+
+ProjectOption = Annotated[Path, typer.Option(envvar="EVERTAG_PROJECT", help="The folder that holds evertag.yaml.")]
+TrackOption = Annotated[str | None, typer.Option(help="Only this track.")]
+LangOption = Annotated[Literal["zh", "vi"], typer.Option(help="The language of the text.")]
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model's folder.")]
+
+
+def say(message: object) -> None:
+    """Progress and notes go to standard error, so that standard output holds only results."""
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def open_output(out: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that appears only when it is complete."""
+    if out is None or str(out) == "-":
+        yield sys.stdout.buffer
+    elif out.is_dir():
+        raise EvertagError(f"{out} is a folder. Name a file to write.")
+    elif out.exists() and not out.is_file():  # a pipe or a device is written to, not replaced
+        with out.open("wb") as stream:
+            yield stream
+    else:
+        with whole_file(out.resolve()) as draft, draft.open("wb") as stream:
+            yield stream
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        # Cells quote crawled text, whose control characters must not reach a terminal.
+        table.add_row(*("".join(char if char.isprintable() else " " for char in str(cell)) for cell in row))
+    print(title)
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 1000)
+    console.print(table)
+    print()

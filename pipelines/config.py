@@ -1,0 +1,112 @@
+"""evertag.yaml, read and checked. docs/configuration.md describes each key."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from zoneinfo import available_timezones
+
+import yaml
+from pydantic import HttpUrl, NonNegativeInt, ValidationError, field_validator
+
+from ner_core.errors import EvertagError
+from ner_core.formats.decoding import read_text
+from ner_core.track.config import TrackConfig
+from ner_core.track.strict import ProjectPath, Settings, UnknownKeyError, unknown_name
+
+
+class NightSettings(Settings):
+    cron: str = "0 2 * * *"
+    timezone: str = "UTC"
+    retag_limit: NonNegativeInt = 5000
+    webhook: HttpUrl | None = None
+    spread: bool = False
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone not in available_timezones():
+            raise ValueError(unknown_name("time zone", zone, available_timezones(), listed=False))
+        return zone
+
+
+class ProjectConfig(Settings):
+    tracks: dict[str, TrackConfig]
+    night: NightSettings = NightSettings()
+    data: ProjectPath = Path("data")
+    dagster_home: ProjectPath = Path(".dagster")
+    demo: bool = False
+
+    @field_validator("tracks")
+    @classmethod
+    def _usable(cls, tracks: dict[str, TrackConfig]) -> dict[str, TrackConfig]:
+        if not tracks:
+            raise ValueError("Name at least one track.")
+        for name, track in tracks.items():
+            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+                raise ValueError(f"'{name}' cannot name a track. Use a letter, then letters, digits and _.")
+            if not track.domains:
+                raise ValueError(f"The track '{name}' has no domain. Give it `sources`, and a site its `domains`.")
+        return tracks
+
+
+def _refuse_repeats(node: yaml.Node | None, file: Path, seen: set[int]) -> None:
+    """YAML keeps the last of two equal keys, which would drop a track or a setting without a word."""
+    if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+        return
+    seen.add(id(node))
+    names = []
+    for child in node.value:
+        if isinstance(node, yaml.MappingNode):
+            key, child = child
+            if key.value in names:
+                raise EvertagError(f"{file}, line {key.start_mark.line + 1}: the key '{key.value}' comes twice.")
+            names.append(key.value)
+        _refuse_repeats(child, file, seen)
+
+
+def _locate(node: yaml.Node | None, steps: Sequence[Any]) -> tuple[int, list[str]]:
+    """The line of the deepest key on the way, and the keys that lead there."""
+    line, keys = 0, []
+    for step in steps:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = marked = node.value[step]
+        elif isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == step]):
+            marked, node = pairs[0]
+        else:
+            continue
+        line = marked.start_mark.line
+        keys.append(str(step))
+    return line + 1, keys
+
+
+def _complaints(error: ValidationError, tree: yaml.Node | None, file: Path) -> str:
+    complaints = {}
+    for found in error.errors():
+        cause, steps = found.get("ctx", {}).get("error"), found["loc"]
+        line, keys = _locate(tree, [*steps, cause.key] if isinstance(cause, UnknownKeyError) else steps)
+        if found["type"] == "missing":
+            problem = f"The key '{steps[-1]}' is missing."
+        else:
+            problem = str(cause) if isinstance(cause, ValueError) else f"{found['msg']}."
+        # A value that fits no side of a union is reported once, by its last side.
+        complaints[line, *keys, found["type"] == "missing" and steps[-1]] = (
+            f"{file}, line {line}{': ' if keys else ''}{'.'.join(keys)}: {problem}"
+        )
+    return "\n".join(complaints.values())
+
+
+def read_config(file: Path, root: Path) -> ProjectConfig:
+    """Paths in the file count from `root`."""
+    text = read_text(file)
+    try:
+        tree = yaml.compose(text, yaml.SafeLoader)
+        _refuse_repeats(tree, file, set())
+        return ProjectConfig.model_validate(yaml.safe_load(text), context={"root": root})
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise EvertagError(f"{file}, line {line}: this is not YAML: {error.problem}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise EvertagError(f"{file} is not YAML: {error}") from error
+    except ValidationError as error:
+        raise EvertagError(_complaints(error, tree, file)) from error

@@ -1,0 +1,170 @@
+"""A night, which is also `evertag run`: crawl, tag with the champion, learn, gate, retag and tidy.
+
+One Dagster job cannot mix partition definitions, so a night is a series of runs, started from here.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import date
+
+import dagster as dg
+from ner_core.learn.stages import stages_of
+
+from assets.factory import track_assets
+from assets.inputs import file_changes
+from assets.learning import LESSON, round_keys
+from assets.stage import PHASE_TAG, Phase
+from ner_core.track.entities import entities_table
+from ner_core.track.faults import plain_faults
+from ner_core.track.learning import current_lesson
+from ner_core.track.registry import Registry
+from ner_core.track.track import Track, check_known
+from pipelines.alerts import send_alerts
+from pipelines.project import Project
+from pipelines.steps import HOLDER_TAG, Finding, Runner, Step, StepResult
+
+_UNDER_WAY = [getattr(dg.DagsterRunStatus, name) for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a night covers. By default, everything."""
+
+    track: str | None = None
+    domains: Sequence[str] = ()
+    since: date | None = None
+    until: date | None = None
+    retag_limit: int | None = None
+
+    def domains_of(self, project: Project) -> dict[str, list[str]]:
+        tracks = project.chosen(self.track)
+        check_known("domain", list(self.domains), [domain for track in tracks for domain in track.domains])
+        chosen = {t.name: [name for name in t.domains if name in self.domains or not self.domains] for t in tracks}
+        return {name: domains for name, domains in chosen.items() if domains}
+
+
+@dataclass
+class _Night:
+    project: Project
+    runner: Runner
+    scope: Scope
+    findings: list[Finding] = field(default_factory=list)
+
+    def run(self, steps: Sequence[Step]) -> list[StepResult]:
+        results = self.runner.run(steps)
+        self.findings += [finding for result in results for finding in result.findings]
+        return results
+
+    def completes(self, step: Step) -> bool:
+        return self.run([step])[0].made.issuperset(step.assets)
+
+    def begin(self, track: Track) -> None:
+        instance = self.runner.instance
+        # Runs of a killed night would stay "started" for ever, and fill the run queue's slots.
+        for run in instance.get_runs(dg.RunsFilter(tags={HOLDER_TAG: str(track.paths.root)}, statuses=_UNDER_WAY)):
+            instance.report_run_failed(run, "Its process was killed. The next run took up its work.")
+        if track.recall("night").get("under_way"):
+            self.findings.append(Finding("alert", track.name, track.name, "The previous run did not finish."))
+        track.remember("night", under_way=True, failures=[])
+        for observation in file_changes(track, instance):
+            instance.report_runless_asset_event(observation)
+
+    def gathering(self, track: Track, domain: str, labelled: bool) -> Step:
+        """Crawl a domain, and tag what is new at once, before any training."""
+        assets = ["pages", "documents", "sentences"]
+        assets += ["entities"] if Registry(track.paths).champion else []
+        assets += ["pool"] if labelled else []
+        days = {name: str(day) for name, day in (("since", self.scope.since), ("until", self.scope.until)) if day}
+        return Step(track, assets, [domain], {"pages": days, "entities": {"retag_limit": 0}})
+
+    def is_current(self, step: Step, lesson: str) -> bool:
+        for partitions in [[key] for key in step.partitions] or [None]:
+            wanted = dg.AssetRecordsFilter(asset_key=step.keys[0], asset_partitions=partitions)
+            events = [r.asset_materialization for r in self.runner.instance.fetch_materializations(wanted, 1).records]
+            if not any(event and event.metadata.get(LESSON) == dg.MetadataValue.text(lesson) for event in events):
+                return False
+        return True
+
+    def learn(self, track: Track) -> None:
+        lesson = current_lesson(track)
+        partitions: Mapping[str | None, list[list[str]]] = {
+            None: [[]],
+            "round": [round_keys(track)],
+            "domain": [[domain] for domain in lesson.inputs.pools],
+        }
+        for stage in stages_of(track.config.learning_recipe)[:-1]:
+            for step in (Step(track, [stage.name], keys) for keys in partitions[stage.partitions]):
+                if not self.is_current(step, lesson.version) and not self.completes(step):
+                    return
+        self.run([Step(track, ["candidate", "champion"])])
+
+    def retag(self, track: Track, gathered: Mapping[str, StepResult], earlier_champion: str | None) -> None:
+        champion, limit = Registry(track.paths).champion, self.scope.retag_limit
+        behind = [
+            domain
+            for domain, result in gathered.items()
+            if "sentences" in result.made
+            and (champion != earlier_champion or entities_table(track, domain).tools() - {champion})
+        ]
+        steps = [
+            Step(track, ["entities"], [d], {"entities": {} if limit is None else {"retag_limit": limit}})
+            for d in behind
+        ]
+        places = {step.place("entities") for step in steps}
+        self.findings = [found for found in self.findings if found.level != "notice" or found.place not in places]
+        self.run(steps)
+
+    def publish(self, track: Track, domains: Sequence[str]) -> None:
+        for asset in _assets_in(self.project, track, "results"):
+            keys = [[domain] for domain in domains] if asset.partitions_def else [[]]
+            self.run([Step(track, [asset.key.path[-1]], partitions) for partitions in keys])
+
+    def end(self, track: Track) -> None:
+        failures = [str(found) for found in self.findings if found.level == "error" and found.track == track.name]
+        track.remember("night", under_way=False, failures=failures)
+        result = self.runner.run([Step(track, ["housekeeping"])])[0]
+        if not result.made:  # else its check only repeats the failures above
+            self.findings += result.findings
+
+    def work(self, tracks: Sequence[Track], domains: Mapping[str, list[str]]) -> None:
+        champions = {track.name: Registry(track.paths).champion for track in tracks}
+        read = self.run([Step(track, ["dictionary", "labels"]) for track in tracks])
+        inputs = {track.name: result.made for track, result in zip(tracks, read, strict=True)}
+        steps = [self.gathering(t, domain, "labels" in inputs[t.name]) for t in tracks for domain in domains[t.name]]
+        gathered = list(zip(steps, self.run(steps), strict=True))
+        for track in tracks:
+            if inputs[track.name] == {"dictionary", "labels"}:
+                self.learn(track)
+            if Registry(track.paths).champion:
+                results = {step.partitions[0]: result for step, result in gathered if step.track is track}
+                self.retag(track, results, champions[track.name])
+                self.publish(track, [domain for domain, result in results.items() if "sentences" in result.made])
+            self.end(track)
+
+
+def _assets_in(project: Project, track: Track, phase: Phase) -> list[dg.AssetsDefinition]:
+    assets = track_assets(track, project.open_site)
+    return [asset for asset in assets if asset.get_asset_spec().tags[PHASE_TAG] == phase]
+
+
+def run_night(project: Project, runner: Runner, scope: Scope, run_id: str | None = None) -> list[Finding]:
+    """Return what failed or is worth a look. Raises `BusyError` if another night has one of the tracks."""
+    domains = scope.domains_of(project)
+    tracks, night = [project.tracks[name] for name in domains], _Night(project, runner, scope)
+    with ExitStack() as locks:
+        for track in tracks:
+            locks.enter_context(track.lock("night", wait=False))
+        try:
+            with plain_faults():
+                for track in tracks:
+                    night.begin(track)
+                if run_id:
+                    runner.instance.add_run_tags(run_id, {HOLDER_TAG: str(tracks[0].paths.root)})
+                night.work(tracks, domains)
+        except Exception as error:
+            night.findings.append(Finding("error", "", project.folder.name, f"The run broke off: {error}"))
+            raise
+        finally:
+            send_alerts(project, night.findings)
+    return night.findings

@@ -1,0 +1,29 @@
+# The evertag demo. Its pages and labels are model-written, and nothing here leaves this machine.
+demo: true  # the sample site, served on loopback, stands in for chnmuseum and dantri
+
+tracks:
+  relics:
+    language: zh
+    recipe: fast
+    sources:
+      - site: chnmuseum
+        domains: [collection, news]
+    crawl:
+      delay: 0
+    labels:
+      train: starter/relics/train.jsonl
+      dev: starter/relics/dev.jsonl
+    dictionaries:
+      - starter/relics/catalogue.csv
+
+  news:
+    language: vi
+    recipe: fast
+    sources:
+      - site: dantri
+        domains: [thoi-su, kinh-doanh, the-thao]
+    crawl:
+      delay: 0
+    labels:
+      train: starter/news/train.jsonl
+      dev: starter/news/dev.jsonl

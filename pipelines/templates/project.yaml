@@ -1,0 +1,31 @@
+# An evertag project. Paths count from this folder.
+# Nothing is crawled until you call `evertag run`, materialise `pages`, or turn the schedule on in `evertag ui`.
+# Read a site's terms first: Dantri forbids copying without its written consent.
+
+night:
+  cron: "0 2 * * *"
+  timezone: UTC
+
+tracks:
+  relics:
+    language: zh
+    recipe: fast
+    sources:
+      - site: chnmuseum
+      # - files: texts/          # your own text, HTML or tables; each subfolder is a domain
+    labels:                      # model-written starters: replace them with your own files or folders
+      train: starter/relics/train.jsonl
+      dev: starter/relics/dev.jsonl
+    dictionaries:
+      - starter/relics/catalogue.csv
+
+  news:
+    language: vi
+    recipe: fast
+    sources:
+      - site: dantri
+    labels:
+      train: starter/news/train.jsonl
+      dev: starter/news/dev.jsonl
+    pool:
+      size: 16000                # sentences a domain

@@ -1,0 +1,33 @@
+import json
+
+import dagster as dg
+import pytest
+
+from assets.factory import track_assets
+from assets.inputs import file_specs
+from ner_core.track.config import TrackConfig
+from ner_core.track.paths import TrackPaths
+from ner_core.track.track import Track
+from pipelines.project import shipped_project
+
+
+class Graph:
+    """One Chinese track's assets over files, with an instance in memory."""
+
+    def __init__(self, folder, texts, **config):
+        for domain, text in texts.items():
+            (folder / "texts" / domain).mkdir(parents=True, exist_ok=True)
+            (folder / "texts" / domain / "all.jsonl").write_text(json.dumps({"id": "1", "text": text}))
+        config = TrackConfig.checked(language="zh", recipe="fast", sources={"files": folder / "texts"}, **config)
+        self.track = Track(config, TrackPaths(folder / "data", "relics"))
+        self.assets = [*file_specs(self.track), *track_assets(self.track, shipped_project().open_site)]
+        self.instance = dg.DagsterInstance.ephemeral()
+
+    def materialize(self, *names, **options):
+        selection = [dg.AssetKey(["relics", name]) for name in names]
+        return dg.materialize(self.assets, selection=selection, instance=self.instance, **options)
+
+
+@pytest.fixture
+def make_graph(tmp_path):
+    return lambda texts, **config: Graph(tmp_path, texts, **config)
