@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ner_core.crawl.addresses import host_of
-from ner_core.crawl.challenge import refuse_challenge
+from ner_core.crawl.challenge import refuse_challenge, refuse_plain_challenge
 from ner_core.crawl.extraction import extract_page
 from ner_core.crawl.faults import BlockedError, FetchError, StopError
 from ner_core.crawl.feeds import read_feed
@@ -81,7 +81,7 @@ class _Collector:
         except FetchError as error:
             waiting.note_failure(lasting=error.lasting)
             scout.report.skipped[error.reason] += 1
-            scout.note_fault(error)
+            scout.note_fault(error, "pages")
         else:
             del scout.frontier.waiting[page_id]
             scout.stored.add(page_id)
@@ -90,16 +90,18 @@ class _Collector:
 
     def _page(self, page_id: str, url: str, published: date | None) -> Page:
         """A page with no text is kept, since a better layout may read it, unless it is plainly something else."""
-        site, reply = self.scout.site, self.scout.fetch(url)
+        site, reply = self.scout.site, self.scout.fetch(url, "pages")
         if reply.content_type and "html" not in reply.content_type.lower():
             raise FetchError(url, "not HTML", reply.content_type, lasting=True)
         if not reply.body.strip():
             raise FetchError(url, "empty answer")
         page = Page(page_id, reply.url, reply.body, published, reply.content_type)
-        if not extract_page(site, page).text:
-            refuse_challenge(url, reply.source)
-            if site.link(reply.url) is None:
-                raise FetchError(url, "redirected away", f"to {reply.url}", lasting=True)
+        if extract_page(site, page).text:
+            refuse_plain_challenge(url, reply.source)
+            return page
+        refuse_challenge(url, reply.source)
+        if site.link(reply.url) is None:
+            raise FetchError(url, "redirected away", f"to {reply.url}", lasting=True)
         return page
 
 

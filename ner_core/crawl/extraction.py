@@ -14,6 +14,7 @@ from ner_core.crawl.sites import Link, Site
 from ner_core.crawl.store import Page
 
 _COLONS = ":： "
+_STARTS_WITH_LABEL = re.compile(r"[^:：\d]{1,20}[:：](?!//)")
 
 
 def _label_key(text: str) -> str:
@@ -21,26 +22,34 @@ def _label_key(text: str) -> str:
     return "".join(normalize("NFKC", text).casefold().split()).rstrip(":")
 
 
+def _after(holder: Element, region: Element) -> str:
+    """The value that follows an element which holds a label alone."""
+    label = " ".join(lines_of(holder))
+    while holder is not region and len(parent := holder.getparent()) == 1 and lines_of(parent) == [label]:
+        holder = parent
+    if holder is region:
+        return ""
+    if (holder.tail or "").strip().strip(_COLONS):
+        line = next((line for line in lines_of(holder.getparent()) if line.startswith(label)), "")
+        return line.removeprefix(label).lstrip(_COLONS)
+    following = holder.getnext()
+    # A label with no value is followed by the next label, which is no value either.
+    if following is None or holder.tag in ("li", "tr", "dl") or following.tag in ("dt", "th"):
+        return ""
+    value = " ".join(lines_of(following)).lstrip(_COLONS)
+    return "" if holder.tag not in ("dt", "th", "td") and _STARTS_WITH_LABEL.match(value) else value
+
+
 def _labelled(region: Element, label: str) -> Iterator[str]:
-    """What follows `label`: on its line after a colon, or else just after the element that holds the label alone."""
+    """What follows `label`: on its line after a colon, or else after the element that holds it."""
     key = _label_key(label)
     for line in lines_of(region):
         name, *value = re.split("[:：]", line, maxsplit=1)
         if value and _label_key(name) == key:
             yield value[0]
     for holder in region.iter():
-        if not holder.text or _label_key(holder.text) != key:
-            continue
-        while holder is not region and _label_key("".join(holder.getparent().itertext())) == key:
-            holder = holder.getparent()
-        following = holder.getnext()
-        if tail := " ".join((holder.tail or "").split()).strip(_COLONS):
-            yield tail
-        # A row with no value is followed by the next row, which is no value either.
-        elif following is not None and holder.tag not in ("li", "tr", "dl") and following.tag not in ("dt", "th"):
-            value_text = " ".join(lines_of(following)).lstrip(_COLONS)
-            if holder.tag in ("dt", "th", "td") or not re.match(r"[^:：\d]{1,20}[:：](?!//)", value_text):
-                yield value_text
+        if holder.text and _label_key(holder.text) == key and _label_key("".join(holder.itertext())) == key:
+            yield _after(holder, region)
 
 
 def _candidates(pick: Pick, root: Element, source: str) -> Iterator[str]:

@@ -26,14 +26,14 @@ _BLOCK_STATUSES = (401, 403, 412, 418, 428, 521)  # 412 and 521 carry the script
 
 
 class Politeness(Settings):
-    delay: float = Field(2.0, ge=0, allow_inf_nan=False)  # seconds from one answer to the next request
-    timeout: float = Field(30.0, gt=0, le=3600)  # for a whole answer
-    attempts: int = Field(3, ge=1, le=10)
-    max_wait: float = Field(120.0, ge=0)  # a longer Retry-After or Crawl-delay stops the crawl
-    max_pages: int = Field(500, ge=0)  # in one crawl of one domain
-    max_listing_pages: int = Field(1000, ge=2)  # listings, feeds and sitemaps in one crawl
-    max_page_bytes: int = Field(5_000_000, gt=0)
-    contact: str = Field("", pattern=r"^[ -~]*$")  # an e-mail or web address for the site's owner
+    delay: float = Field(default=2.0, ge=0, allow_inf_nan=False)  # seconds from one answer to the next request
+    timeout: float = Field(default=30.0, gt=0, le=3600)  # for a whole answer
+    attempts: int = Field(default=3, ge=1, le=10)
+    max_wait: float = Field(default=120.0, ge=0)  # a longer Retry-After or Crawl-delay stops the crawl
+    max_pages: int = Field(default=500, ge=0)  # in one crawl of one domain
+    max_listing_pages: int = Field(default=1000, ge=10)  # listings, feeds and sitemaps in one crawl
+    max_page_bytes: int = Field(default=5_000_000, gt=0)
+    contact: str = Field(default="", pattern=r"^[ -~]*$")  # an e-mail or web address for the site's owner
 
 
 class Fetcher:

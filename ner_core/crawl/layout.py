@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from cssselect import HTMLTranslator, SelectorError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 
 def nearest(name: str, choices: list[str]) -> str:
@@ -28,6 +28,12 @@ def _checked_selector(selector: str) -> str:
     except SelectorError as error:
         raise ValueError(f"{selector!r} is no CSS selector: {error}") from error
     return selector
+
+
+def _not_empty(selectors: tuple[str, ...]) -> tuple[str, ...]:
+    if not selectors:
+        raise ValueError("give at least one selector")
+    return selectors
 
 
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
@@ -75,7 +81,7 @@ Picks = Annotated[tuple[_SelectorOrPick, ...], ONE_OR_MORE]  # the first that fi
 
 class Layout(Settings):
     title: Picks = (Pick(selector="h1"), Pick(selector="title"))
-    text: Annotated[tuple[Selector, ...], ONE_OR_MORE, Field(min_length=1)]
+    text: Annotated[tuple[Selector, ...], ONE_OR_MORE, AfterValidator(_not_empty)]
     drop: Annotated[tuple[Selector, ...], ONE_OR_MORE] = ()
     remove: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
     published: Picks = ()

@@ -5,12 +5,11 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bs4 import BeautifulSoup
-
 from ner_core.crawl.addresses import absolute
 from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.faults import FetchError, NotFoundError
 from ner_core.crawl.frontier import Place
+from ner_core.crawl.markup import soup_of
 from ner_core.crawl.scout import Scout
 from ner_core.crawl.sites import Link
 
@@ -21,13 +20,13 @@ class _Sheet(NamedTuple):
     url: str
     links: list[Link]
     next_url: str | None
-    count: int | None
+    page_count: int | None
 
 
 def _read(scout: Scout, url: str) -> _Sheet:
     reply = scout.read(url)
     source, paging = reply.source, scout.site.paging
-    soup = BeautifulSoup(f"<html>{source}", "lxml")
+    soup = soup_of(source)
 
     def addresses(selector: str) -> list[str]:
         """A selector may name the links, or what holds them."""
@@ -76,7 +75,7 @@ def _pages(scout: Scout, listing: str, start: Place) -> Iterator[tuple[Place, bo
         visited.add(sheet.url)
         yield Place(scout.site.short(sheet.url), number), scout.queue(scout.in_window(sheet.links))
         number += 1
-        if sheet.count is not None and number > sheet.count:
+        if sheet.page_count is not None and number > sheet.page_count:
             return
         if sheet.next_url and sheet.next_url not in visited:
             following = _read(scout, sheet.next_url)
@@ -85,8 +84,8 @@ def _pages(scout: Scout, listing: str, start: Place) -> Iterator[tuple[Place, bo
             sheet = following
         elif numbered := _numbered(scout, listing, number, templates, seen):
             sheet = numbered
-        elif sheet.count and templates:
-            raise FetchError(sheet.url, f"page {number} of {sheet.count} was not found", "check the site's paging")
+        elif sheet.page_count and templates:
+            raise FetchError(sheet.url, f"page {number} of {sheet.page_count} was not found", "check the site's paging")
         else:
             return
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Container
 from functools import cache
+from typing import TYPE_CHECKING, TypeAlias
 
 from lxml import etree
 from lxml.cssselect import CSSSelector
 from w3lib.encoding import html_to_unicode
 
-Element = etree._Element
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+Element: TypeAlias = etree._Element
 
 _UNSEEN = frozenset({"script", "style", "noscript", "template", "svg", "iframe", "select", "button", "rt", "rp"})
 _BLOCKS = frozenset(
@@ -26,6 +30,13 @@ def parse(source: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.replace("\0", "").encode(), parser)
     return etree.Element("html") if root is None else root
+
+
+def soup_of(source: str) -> "BeautifulSoup":
+    """For the few pages that a crawl looks through. Extraction, which reads every page, uses the faster `parse`."""
+    from bs4 import BeautifulSoup  # slow to import, and the config loads this module
+
+    return BeautifulSoup(f"<html>{source}", "lxml")  # the tag stops warnings about XML and about bare text
 
 
 @cache

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ner_core.crawl.addresses import absolute, host_of
 from ner_core.crawl.download import Reply
@@ -13,6 +14,7 @@ from ner_core.crawl.frontier import Frontier, Period, Waiting
 from ner_core.crawl.sites import Link, Section, Site
 
 _MOST_FAULTS_IN_A_ROW = 5
+Kind = Literal["listings", "pages"]  # counted apart, since a cache may serve one while the other is down
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Scout:
     window: Period | None  # the days that the user asked for
     reads_left: int
     found_any: bool = False
-    _faults_in_a_row: int = 0
+    _faults_in_a_row: Counter[Kind] = field(default_factory=Counter)
     _new: set[str] = field(default_factory=set)
     _counted: set[str] = field(default_factory=set)
 
@@ -48,18 +50,18 @@ class Scout:
         if self.reads_left == 0:
             raise CapReachedError
         self.reads_left -= 1
-        return self.fetch(url, max_bytes)
+        return self.fetch(url, "listings", max_bytes)
 
-    def fetch(self, url: str, max_bytes: int | None = None) -> Reply:
+    def fetch(self, url: str, kind: Kind, max_bytes: int | None = None) -> Reply:
         reply = self.fetcher.fetch(url, max_bytes=max_bytes)
-        self._faults_in_a_row = 0
+        self._faults_in_a_row[kind] = 0
         return reply
 
-    def note_fault(self, error: FetchError) -> None:
+    def note_fault(self, error: FetchError, kind: Kind = "listings") -> None:
         """Report it, and stop asking a site that seems to be down."""
         self.report.problems.append(str(error))
-        self._faults_in_a_row += not error.lasting
-        if self._faults_in_a_row >= _MOST_FAULTS_IN_A_ROW:
+        self._faults_in_a_row[kind] += not error.lasting
+        if self._faults_in_a_row[kind] >= _MOST_FAULTS_IN_A_ROW:
             raise StopError(f"{_MOST_FAULTS_IN_A_ROW} addresses failed in a row. The last was {error}")
 
     def link(self, base: str, address: str, *, any_path: bool = False) -> Link | None:

@@ -50,18 +50,16 @@ class Section(Settings):
 
 
 class Paging(Settings):
-    """How one page of a listing leads to the next: by a link, or by a numbered address."""
+    """How one page of a listing leads to the next: by a link or else by a numbered address."""
 
     next: Selector | None = None
     templates: Annotated[tuple[Annotated[str, AfterValidator(_checked_template)], ...], ONE_OR_MORE] = ()
     second_page: int = 2  # the {n} of the page after the first
     count: Pattern | None = None
-    reread_days: float = Field(7, ge=0)  # a new page need not appear at the front
+    reread_days: float = Field(default=7, ge=0)  # a new page need not appear at the front
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if self.next and self.templates:
-            raise ValueError("give either next or templates")
+    def _count_has_a_group(self) -> Self:
         if self.count and re.compile(self.count).groups != 1:
             raise ValueError("count needs one group, around the number of pages")
         return self
@@ -160,6 +158,6 @@ def site_named(name: str | None, overrides: Mapping[str, Any] = {}) -> Site:
         faults = [
             f"{'.'.join(map(str, ('site', *fault['loc'])))}: {fault['msg'].removeprefix('Value error, ')}"
             for fault in error.errors()
-            if fault["type"] not in ("default_factory_not_called", "too_short") or error.error_count() == 1
+            if fault["type"] != "default_factory_not_called"
         ]
         raise EvertagError("; ".join(faults)) from error
