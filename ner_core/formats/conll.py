@@ -11,7 +11,7 @@ from ner_core.formats.spans import checked_spans
 SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 TAG = re.compile(r"[Oo]|[BIMESLUbimeslu][-_]\S.*")
 # The marks of an entity's first, inner and last token, and of an entity of one token.
-SCHEMES = {"bio": "BIIB", "bioes": "BIES", "bmes": "BMES"}
+SCHEMES = {"bio": tuple("BIIB"), "bioes": tuple("BIES"), "bmes": tuple("BMES")}
 _SAME_MARK = {"M": "I", "L": "E", "U": "S"}
 _PHRASE_TYPES = {"NP", "VP", "PP", "AP", "ADJP", "ADVP", "SBAR"}
 _WORD_JOINT = re.compile(r"(?<=[^_])_(?=[^_])")

@@ -92,7 +92,7 @@ def read_documents(path: Path, lang: Lang, columns: Columns = Columns()) -> Iter
 
 
 def _from_file(source: Source, name: str) -> Iterator[tuple[str, Document]]:
-    titles = []
+    titles: list[str] = []
 
     def lines() -> Iterator[str]:
         for record in texts_of(source):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from unicodedata import is_normalized
 
 import orjson
 
@@ -35,9 +36,9 @@ def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
         if not extra.pop(_NO_ENTITIES, False) and listed == [] and is_doccano_export:
             continue
         unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
-        if extra.get("offsets") in (CODE_POINTS, UTF_16):
+        if is_stated := extra.get("offsets") in (CODE_POINTS, UTF_16):
             unit = extra.pop("offsets")
-        yield Record(record.text, placed_spans(record.text, _given_spans(listed, where), unit, where), extra)
+        yield Record(record.text, placed_spans(record.text, _given_spans(listed, where), unit, is_stated, where), extra)
 
 
 def _span_list_name(row: Row) -> str | None:
@@ -68,7 +69,7 @@ def _given_spans(listed: Any, where: str) -> list[Span]:
 def _span(item: Any) -> Span:
     if isinstance(item, dict):
         item = [item.get(column_named(keys, item)) for keys in _SPAN_KEYS]
-    start, end, label, quote, score = [*item, None, None][:5] if isinstance(item, list) else ()
+    start, end, label, quote, score = (item + [None] * 2)[:5]
     if isinstance(label, list):
         [label] = label
     if not isinstance(label, str):
@@ -94,7 +95,7 @@ def write_doccano(records: Sequence[Record]) -> Iterator[str]:
             "text": record.text,
             "label": [[units[span.start], units[span.end], span.label] for span in record.spans],
         }
-        if units[-1] != len(record.text):
+        if units[-1] != len(record.text) or not is_normalized("NFC", record.text):
             row["offsets"] = UTF_16
         if is_reviewed and not record.spans:
             row[_NO_ENTITIES] = True

@@ -12,7 +12,7 @@ from ner_core.formats.decoding import joined
 from ner_core.formats.limits import MAX_NESTING
 
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
-_OPENING = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$))')
+_OPENING = re.compile(r'\s*(\[\s*$|(\[\s*)?\{\s*("[^"]*"\s*:|$))')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 Row = dict[str, Any]

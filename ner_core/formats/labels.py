@@ -1,7 +1,9 @@
 """Labelled records from a file or a folder in any label format, and back again."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
@@ -41,7 +43,21 @@ def read_labels(path: Path, lang: Lang) -> list[Record]:
         if domain := domain_of(file, path):
             for record in records:
                 record.extra = {**record.extra, "domain": domain}
-    return [record for records in by_file.values() for record in records]
+    return _with_one_spelling([record for records in by_file.values() for record in records])
+
+
+def _with_one_spelling(records: list[Record]) -> list[Record]:
+    """PER, per and ＰＥＲ are one type, under the spelling that is used most."""
+    usual: dict[str, str] = {}
+    counts = Counter(span.label for record in records for span in record.spans)
+    names = {
+        label: usual.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        for label in sorted(counts, key=lambda label: (-counts[label], label))
+    }
+    if len(usual) < len(names):
+        for record in records:
+            record.spans = [span._replace(label=names[span.label]) for span in record.spans]
+    return records
 
 
 def _records_of(source: Source) -> Iterator[Record]:

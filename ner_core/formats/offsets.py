@@ -17,10 +17,11 @@ def utf16_offsets(text: str) -> list[int]:
     return list(accumulate((1 + (char > "\uffff") for char in text), initial=0))
 
 
-def placed_spans(text: str, given: Sequence[Span], unit: str, where: str) -> list[Span]:
+def placed_spans(text: str, given: Sequence[Span], unit: str, is_stated: bool, where: str) -> list[Span]:
     """Checked spans in code points. A given span's `text` is what the file quotes for it, or empty.
 
-    `unit` is what the format is known to count. The other is taken only where that one cannot be right.
+    `unit` is what the record states, or else what its format counts.
+    The other unit is taken only where that one cannot be right.
     """
     if not given:
         return []
@@ -28,12 +29,17 @@ def placed_spans(text: str, given: Sequence[Span], unit: str, where: str) -> lis
     if max(text, default="") > "\uffff":
         readings[UTF_16] = _moved(given, {units: at for at, units in enumerate(utf16_offsets(text))})
     fitting = {name: spans for name, spans in readings.items() if _fits(text, spans)}
-    if not is_normalized("NFC", text):
+    if not is_stated and not is_normalized("NFC", text) and not any(_is_neat(text, s) for s in fitting.values()):
         # The text may have been decomposed after it was labelled.
         starts = [at for at, char in enumerate(text) if not combining(char)]
         composed = _moved(given, dict(enumerate([*starts, len(text)])))
-        if _fits(text, composed) and not any(_is_neat(text, spans) for spans in fitting.values()):
-            fitting = {CODE_POINTS: composed} if _is_neat(text, composed) or not fitting else fitting
+        if _fits(text, composed) and _is_neat(text, composed):
+            if fitting:
+                raise EvertagError(
+                    f"{where}: the text's accents are characters of their own (NFD), and the offsets seem to count "
+                    f'without them. Save the file in NFC or, if they are right, add "offsets": "{CODE_POINTS}".'
+                )
+            fitting = {CODE_POINTS: composed}
     if unit == UNKNOWN and len(fitting) == 2 and fitting[CODE_POINTS] != fitting[UTF_16]:
         raise EvertagError(
             f"{where}: the text holds {max(text)}, which some tools count as one character and others as two, and the "
@@ -77,7 +83,10 @@ def _is_neat(text: str, spans: Sequence[Span]) -> bool:
     def in_syllable(at: int) -> bool:
         return 0 <= at < len(text) and (text[at].lower() != text[at].upper() or bool(combining(text[at])))
 
+    def cuts_syllable(edge: int) -> bool:
+        return in_syllable(edge - 1) and in_syllable(edge)
+
     return all(
-        quote or not any(in_syllable(edge - 1) and in_syllable(edge) for edge in (start, end))
+        quote or (text[start:end] == text[start:end].strip() and not any(map(cuts_syllable, (start, end))))
         for start, end, _, quote, _ in spans
     )

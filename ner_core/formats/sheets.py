@@ -21,6 +21,7 @@ _OTHER_SPREADSHEETS = {".xls", ".ods", ".et", ".numbers"}
 SUFFIXES = {".csv", ".tsv", *_BINARY_READERS, *_OTHER_SPREADSHEETS}
 HEAD_ROWS = 50  # how far down the header may stand
 _TITLE_ROWS = 3  # the same in a table of one column, where a title looks like any other row
+_FENCES = {"```", "```csv", "```tsv"}  # left around a table that was pasted from Markdown
 _SEPARATORS = "\t,;|，；"
 
 
@@ -134,7 +135,7 @@ def _delimited_rows(path: Path, lang: Lang, expected: Collection[str]) -> Iterat
     number = 1
     try:
         for cells in reader:
-            if "".join(cells).strip():
+            if (content := "".join(cells).strip()) and content not in _FENCES:
                 yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
