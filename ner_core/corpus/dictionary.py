@@ -1,66 +1,43 @@
-"""Typed entries, matched in many texts at once.
+"""Typed entries. Their arrays are memory-mapped, so millions of entries load at once."""
 
-Only keys are stored, in arrays that are memory-mapped, so millions of entries load at once. A bitmap of every
-entry's prefixes lets the matcher drop most starting points after a step or two, as a trie would.
-"""
-
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.corpus.hashing import Array, place_weights, rows_of, running_keys
+from ner_core.corpus.hashing import Array, running_keys
+from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Phrases
 from ner_core.corpus.records import Entry, Lang, Span
-from ner_core.corpus.units import Units, units_of
+from ner_core.corpus.units import units_of
 from ner_core.errors import EvertagError
-from ner_core.storage import read_json, write_json
+from ner_core.storage import fingerprint, read_json, write_json
 
-MAX_ENTRY_UNITS = 64  # anything longer is a description, not a name
 MAX_TYPES = 32
 EXAMPLES_PER_TYPE = 20_000
-_WEIGHTS = place_weights(np.arange(MAX_ENTRY_UNITS))
-_ARRAYS = ("keys", "type_bits", "prefixes")
-
-
-class Matches(NamedTuple):
-    """Units `starts[i]:ends[i]` are an entry of each type whose bit is set in `type_bits[i]`."""
-
-    starts: Array
-    ends: Array
-    type_bits: Array
-
-    def where(self, chosen: Array) -> "Matches":
-        return Matches(self.starts[chosen], self.ends[chosen], self.type_bits[chosen])
-
-    def longest(self) -> "Matches":
-        """Reading from the left, the longest match at each point, so that none overlap."""
-        ordered = self.where(np.lexsort((-self.ends, self.starts)))
-        kept, reached = [], 0
-        for index, (start, end) in enumerate(zip(ordered.starts.tolist(), ordered.ends.tolist(), strict=True)):
-            if start >= reached:
-                kept.append(index)
-                reached = end
-        return ordered.where(np.array(kept, np.intp))
-
-
-def _bit_numbers(keys: Array, bitmap_bytes: int) -> Array:
-    return (keys >> np.uint64(62 - bitmap_bytes.bit_length())).astype(np.intp)
 
 
 @dataclass(frozen=True)
 class Dictionary:
     lang: Lang
     counts: dict[str, int]  # entries of each type, in the order of the type bits
-    keys: Array  # sorted
+    phrases: Phrases
     type_bits: Array
-    prefixes: Array
     _examples: dict[str, list[str]] | Path
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.type_bits)
+
+    @cached_property
+    def version(self) -> str:
+        return fingerprint(self.counts, hashlib.sha256(self.keys.tobytes() + self.type_bits.tobytes()).hexdigest())
+
+    @property
+    def keys(self) -> Array:
+        return self.phrases.keys
 
     @classmethod
     def build(cls, entries: Iterable[Entry], lang: Lang) -> "Dictionary":
@@ -73,9 +50,9 @@ class Dictionary:
                 texts = sorted(entry.text for entry in chunk if entry.type == name)
                 units = units_of(texts, lang)
                 running = running_keys(units.keys, units.bounds)
-                usable = np.flatnonzero((units.lengths > 0) & (units.lengths <= MAX_ENTRY_UNITS))
+                usable = np.flatnonzero((units.lengths > 0) & (units.lengths <= MAX_PHRASE_UNITS))
                 keys = running[units.bounds[1:][usable] - 1]
-                prefix_keys.append(running[units.places < MAX_ENTRY_UNITS])
+                prefix_keys.append(running[units.places < MAX_PHRASE_UNITS])
                 keys_by_type.setdefault(name, []).append(keys)
                 # The lowest keys are a random sample that does not depend on the entries' order.
                 lowest = np.argsort(keys, kind="stable")[:EXAMPLES_PER_TYPE]
@@ -94,54 +71,38 @@ class Dictionary:
         type_bits = np.zeros(len(keys), np.uint32)
         for bit, typed in enumerate(distinct.values()):
             type_bits[keys.searchsorted(typed)] |= np.uint32(1 << bit)
-        bitmap = np.zeros(8 << (len(keys) * 12 + 1024).bit_length(), bool)
-        for chunk_keys in prefix_keys:
-            bitmap[_bit_numbers(chunk_keys, len(bitmap) // 8)] = True
         counts = {name: len(typed) for name, typed in distinct.items()}
         examples = {name: list(samples[name].values()) for name in distinct}
-        return cls(lang, counts, keys, type_bits, np.packbits(bitmap, bitorder="little"), examples)
+        return cls(lang, counts, Phrases.build(keys, prefix_keys), type_bits, examples)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "dictionary.json", {"lang": self.lang, "counts": self.counts})
         write_json(folder / "examples.json", {"examples": self.examples()})
-        for name in _ARRAYS:
-            np.save(folder / f"{name}.npy", getattr(self, name), allow_pickle=False)
+        for name, array in {**self.phrases._asdict(), "type_bits": self.type_bits}.items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
     def load(cls, folder: Path) -> "Dictionary":
         about = read_json(folder / "dictionary.json")
-        keys, type_bits, prefixes = (np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in _ARRAYS)
-        return cls(about["lang"], about["counts"], keys, type_bits, prefixes, folder / "examples.json")
+        *phrases, type_bits = (
+            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in (*Phrases._fields, "type_bits")
+        )
+        return cls(about["lang"], about["counts"], Phrases(*phrases), type_bits, folder / "examples.json")
 
     def examples(self) -> dict[str, list[str]]:
         """A sample of each type's entries as text, for training to swap into sentences."""
         return read_json(self._examples)["examples"] if isinstance(self._examples, Path) else self._examples
 
-    def match(self, units: Units) -> Matches:
-        """Every occurrence of every entry, overlapping ones too."""
-        starts, keys = np.arange(len(units)), np.zeros(len(units), np.uint64)
-        steps = []
-        for place, weight in enumerate(_WEIGHTS):
-            keys = keys + units.keys.take(starts + place, mode="clip") * weight
-            bits = _bit_numbers(keys, len(self.prefixes))
-            alive = np.flatnonzero((self.prefixes[bits >> 3] >> (bits & 7)) & 1)
-            starts, keys = starts[alive], keys[alive]
-            steps.append((starts, starts + (place + 1), keys))
-            if not len(starts):
-                break
-        starts, ends, keys = (np.concatenate(column) for column in zip(*steps, strict=True))
-        rows = rows_of(self.keys, keys)
-        found = np.flatnonzero((rows > 0) & (ends - starts - 1 <= units.remaining[starts]))
-        return Matches(starts[found], ends[found], self.type_bits[rows[found] - 1])
-
     def find(self, texts: Sequence[str]) -> list[list[Span]]:
         """The longest matches in each text. An entry of several types is labelled with the rarest of them."""
         units = units_of(texts, self.lang)
-        matches = self.match(units).longest()
+        matches = self.phrases.match(units).longest()
         by_rarity = sorted(enumerate(self.counts), key=lambda numbered: self.counts[numbered[1]])
         found: list[list[Span]] = [[] for _ in texts]
         columns = units.owners[matches.starts], units.starts[matches.starts], units.ends[matches.ends - 1]
-        for owner, start, end, bits in zip(*(array.tolist() for array in (*columns, matches.type_bits)), strict=True):
+        for owner, start, end, bits in zip(
+            *(array.tolist() for array in (*columns, self.type_bits[matches.rows])), strict=True
+        ):
             label = next(name for bit, name in by_rarity if bits >> bit & 1)
             found[owner].append(Span(start, end, label, texts[owner][start:end]))
         return found

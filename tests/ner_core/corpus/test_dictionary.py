@@ -11,7 +11,7 @@ from ner_core.corpus.units import units_of
 @given(st.sets(st.text("铜鼎商", min_size=1, max_size=4)), st.lists(st.text("铜鼎商的", max_size=12), max_size=4))
 def test_matches_are_those_of_a_plain_search(words, texts):
     units = units_of(texts, "zh")
-    matches = Dictionary.build([Entry(word, "relic") for word in words], "zh").match(units)
+    matches = Dictionary.build([Entry(word, "relic") for word in words], "zh").phrases.match(units)
     expected = [
         (offset + start, offset + start + len(word))
         for text, offset in zip(texts, units.bounds, strict=False)

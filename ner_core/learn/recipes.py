@@ -1,0 +1,185 @@
+"""Recipes: named settings for the one tagger and the one training loop. docs/recipes.md explains each."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic.dataclasses import dataclass
+
+from ner_core.errors import EvertagError
+from ner_core.model.features import NEED_WORDS
+from ner_core.model.settings import STRICT, NetworkSettings, Share
+
+
+@dataclass(frozen=True, config=STRICT)
+class Optimiser:
+    """A run takes `epochs` passes over its data, but no fewer than `min_steps` and no more than `max_steps`."""
+
+    epochs: PositiveFloat = 10
+    min_steps: PositiveInt = 800
+    max_steps: PositiveInt = 20_000
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 0.005
+    pretrained_rate: PositiveFloat = 5e-5
+    sparse_rate: PositiveFloat = 0.15
+    sparse_damping: PositiveFloat = 0.05
+    weight_decay: NonNegativeFloat = 0.01
+    clip: PositiveFloat = 50
+    decay: PositiveFloat = 0.8  # the last share of the steps, over which the rate falls
+    checks: PositiveInt = 8
+    patience: PositiveInt = 4
+    threads: NonNegativeInt = 1  # 0 for every core
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    def steps(self, sentences: int) -> int:
+        return min(max(round(self.epochs * sentences / self.batch_size), self.min_steps), self.max_steps)
+
+
+@dataclass(frozen=True, config=STRICT)
+class Training(Optimiser):
+    swapped_share: Share = 0.25  # of batches, those whose mentions are swapped for others
+    max_swapped: PositiveInt = 20_000
+    rare_dropout: NonNegativeFloat = 3  # a feature seen n times is hidden with probability a / (a + n)
+    feature_dropout: Share = 0.1
+    dictionary_dropout: Share = 0.3
+    margin: NonNegativeFloat = 0
+    miss_margin: NonNegativeFloat = 0
+    knowledge_dropout: Share = 0.2
+    names: bool = True
+    own_losses: NonNegativeFloat = 1.0
+
+
+@dataclass(frozen=True, config=STRICT)
+class Pretraining(Optimiser):
+    epochs: PositiveFloat = 4
+    min_steps: PositiveInt = 300
+    max_steps: PositiveInt = 6000
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 0.01
+    weight_decay: NonNegativeFloat = 0.05
+    clip: PositiveFloat = 1
+    decay: PositiveFloat = 0.6
+    checks: PositiveInt = 20
+    patience: PositiveInt = 6
+    threads: NonNegativeInt = 0
+    size: PositiveInt = 192
+    max_tokens: PositiveInt = 10_000
+    refresh: Share = 0.2  # the share of the pool that must be new before it trains again
+
+
+@dataclass(frozen=True, config=STRICT)
+class Vectors:
+    path: Path | None = None
+    size: PositiveInt = 100
+    epochs: PositiveInt = 3
+    max_words: PositiveInt = 50_000
+    refresh: Share = 0.2
+
+
+@dataclass(frozen=True, config=STRICT)
+class SelfTraining:
+    rounds: NonNegativeInt = 0
+    rule: Literal["relabeled", "paper", "classical"] = "relabeled"
+    threshold: Share = 0.9
+    mention_threshold: Share = 0.5
+    sure: Share = 0.6
+    pool: PositiveInt = 20_000
+    per_round: PositiveInt = 3000
+    quota: PositiveFloat = 1.5
+    empty_share: Share = 0.25
+    gold_share: Share = 0.3
+    steps: PositiveInt = 800
+    learning_rate: PositiveFloat = 0.003
+    patience: PositiveInt = 2
+    revise: bool = True
+    swap_all: bool = True
+    warm: bool = True
+    novelty: float = 0.5
+
+
+@dataclass(frozen=True, config=STRICT)
+class Mining:
+    min_count: PositiveInt = 2  # the paper's λ
+    min_score: Share = 0.5
+    max_passes: PositiveInt = 3
+    sentences: PositiveInt = 20_000
+    names: bool = True
+
+
+@dataclass(frozen=True, config=STRICT)
+class Recipe:
+    name: str
+    network: NetworkSettings = NetworkSettings()
+    training: Training = Training()
+    elmo: Pretraining = Pretraining()
+    vectors: Vectors = Vectors()
+    self_training: SelfTraining = SelfTraining()
+    knowledge: Mining = Mining()
+
+    @property
+    def segmented(self) -> bool:
+        return bool(NEED_WORDS.intersection(self.network.features))
+
+    @property
+    def rounds(self) -> int:
+        return self.self_training.rounds
+
+    @property
+    def base_network(self) -> NetworkSettings:
+        """Classical self-training has no pre-labels."""
+        return replace(self.network, prelabel_threshold=0) if self.self_training.rule == "classical" else self.network
+
+    @property
+    def uses_pool(self) -> bool:
+        return bool(self.rounds or {"elmo", "vectors"}.intersection(self.network.features))
+
+
+_RECIPES: dict[str, dict[str, Any]] = {
+    "fast": {},
+    "scrner": {
+        "network": {
+            "features": ("unit", "bigram", "shape", "affix", "segment", "dictionary", "elmo"),
+            "width": 128,
+            "hidden": 96,
+            "prelabel_threshold": 0.9,
+        },
+        "self_training": {"rounds": 3},
+    },
+    "deeplml": {
+        "network": {
+            "features": ("unit", "bigram", "shape", "dictionary", "vectors", "pos", "letters", "prefix"),
+            "width": 128,
+            "hidden": 100,
+            "window": 0,
+        },
+        "training": {"batch_size": 40, "learning_rate": 0.01, "epochs": 6, "min_steps": 400},
+    },
+}
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], path: str = "") -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if key not in base:
+            nearest = get_close_matches(str(key), list(base), 1)
+            hint = f"Did you mean {path}{nearest[0]}?" if nearest else f"The settings here are {', '.join(base)}."
+            raise EvertagError(f"There is no recipe setting {path}{key}. {hint}")
+        nested = isinstance(base[key], dict) and isinstance(value, Mapping)
+        merged[key] = _merged(base[key], value, f"{path}{key}.") if nested else value
+    return merged
+
+
+def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """The recipe, with any of its settings changed, as in `{"training": {"max_steps": 500}}`."""
+    if name not in _RECIPES:
+        raise EvertagError(f"There is no recipe {name!r}. The recipes are {', '.join(_RECIPES)}.")
+    defaults = {key: value for key, value in asdict(Recipe(name)).items() if key != "name"}
+    try:
+        return Recipe(name=name, **_merged(_merged(defaults, _RECIPES[name]), settings or {}))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise EvertagError(f"The recipe setting {where} cannot be {first['input']!r}: {first['msg']}.") from error

@@ -1,0 +1,111 @@
+"""The `base_model` stage, and the parts of it that later stages train with too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+
+from ner_core.corpus.hashing import Array
+from ner_core.corpus.records import Record
+from ner_core.errors import EvertagError
+from ner_core.learn.evaluation import evaluate
+from ner_core.learn.evidence import gold_evidence, knowledge_of
+from ner_core.learn.job import Job, Report
+from ner_core.learn.recipes import Training
+from ner_core.learn.swapping import Swapper
+from ner_core.learn.training import Design, Lesson, train
+from ner_core.learn.vectors import load_vectors
+from ner_core.model.elmo import FrozenLayers, LanguageModel
+from ner_core.model.features import Featurizer
+from ner_core.model.model import Model
+from ner_core.model.network import Pretrained
+from ner_core.model.settings import NetworkSettings
+from ner_core.model.tags import UNKNOWN, Tagset
+
+MAX_LABELS = 64
+_FOLDS = 5
+_FOLD_RUN = 400  # sentences in a row, so that a document's sentences mostly share a fold
+
+
+@lru_cache(maxsize=1)
+def _elmo(folder: Path) -> tuple[FrozenLayers, Array]:
+    """Kept from round to round, with its cache of layers."""
+    model, vocabulary = LanguageModel.load(folder)
+    return FrozenLayers(model), vocabulary
+
+
+def design_for(job: Job, network: NetworkSettings, labelled: Sequence[Record]) -> Design:
+    inputs = job.inputs
+    labels = tuple(sorted({span.label for record in labelled for span in record.spans} - {UNKNOWN}))
+    if not labels:
+        raise EvertagError("The training labels hold no entity, so there is nothing to learn.")
+    if len(labels) > MAX_LABELS:
+        raise EvertagError(f"The labels have {len(labels)} entity types; at most {MAX_LABELS} can be learned.")
+    given, vocabularies = Pretrained(), {}
+    if "elmo" in network.features:
+        layers, vocabularies["elmo"] = _elmo(job.upstream["elmo"].folder)
+        given = replace(given, elmo=layers)
+    if "vectors" in network.features:
+        vocabularies["vectors"], vectors = load_vectors(job.upstream["word_vectors"].folder)
+        given = replace(given, vectors=torch.from_numpy(vectors))
+    featurizer = Featurizer(inputs.lang, network.features, vocabularies, inputs.entries, inputs.segmenter)
+    return Design(network, featurizer, Tagset(labels), given)
+
+
+def with_swapped(lesson: Lesson, swapper: Swapper, sentences: float, settings: Training, seed: int) -> list[Lesson]:
+    """The lesson and its swapped copies, which share its place in a run that reads `sentences` in all."""
+    share = lesson.share * settings.swapped_share
+    count = round(min(sentences * share, settings.max_swapped * lesson.share))
+    copies = swapper.swapped(lesson.records, count, seed)
+    novelty = lesson.novelty * min(0.5, 0.3 * len(lesson.records) / max(count, 1))
+    return [replace(lesson, share=lesson.share - share), replace(lesson, records=copies, share=share, novelty=novelty)]
+
+
+def _cross_fitted(job: Job, design: Design, gold: Sequence[Record]) -> tuple[Design, list[Lesson]]:
+    """Each fold is read with the knowledge of the others only, so the network learns how far to trust it."""
+    assert design.given.vectors is not None
+    vectors = design.featurizer.vocabularies["vectors"], design.given.vectors.numpy()
+    run = max(min(_FOLD_RUN, len(gold) // _FOLDS), 1)
+    folds = [index // run % _FOLDS for index in range(len(gold))]
+
+    def known(left_out: int | None) -> Featurizer:
+        evidence = gold_evidence([r for r, fold in zip(gold, folds, strict=True) if fold != left_out], job)
+        return replace(design.featurizer, knowledge=knowledge_of(evidence, design.tagset.labels, vectors, job))
+
+    lessons = []
+    for number in range(_FOLDS):
+        records = [record for record, fold in zip(gold, folds, strict=True) if fold == number]
+        lessons.append(Lesson(records, len(records) / len(gold), knowledge=known(number).knowledge))
+    return replace(design, featurizer=known(None)), lessons
+
+
+def scored(model: Model, job: Job) -> Report:
+    if not job.inputs.held_out:
+        return {"dev_f1": "unscored: there is no dev set"}
+    return evaluate(model.tagger(), job.inputs.held_out).to_report()
+
+
+def train_base(job: Job) -> Report:
+    inputs, settings = job.inputs, job.recipe.training
+    design = design_for(job, job.recipe.base_network, inputs.gold)
+    gold = design.featurizer.sentences(inputs.gold).records
+    design, parts = (
+        _cross_fitted(job, design, gold) if "prefix" in design.network.features else (design, [Lesson(gold)])
+    )
+    steps = settings.steps(len(gold))
+    lessons = [
+        lesson
+        for part in parts
+        for lesson in with_swapped(
+            part,
+            Swapper(part.records, inputs.entries, inputs.lang),
+            steps * settings.batch_size,
+            settings,
+            job.run.seed,
+        )
+    ]
+    model, history = train(design, lessons, steps, inputs.held_out, settings, job.run)
+    model.save(job.folder, job.card)
+    return {"sentences": len(gold), "steps": history[-1][0] if history else steps, **scored(model, job)}

@@ -1,0 +1,53 @@
+"""pytorch-crf's CRF, limited to legal tag sequences and with a loss for partly labelled sentences."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torchcrf
+from torch import Tensor
+from torch.nn import functional
+
+from ner_core.model.lattice import IMPOSSIBLE, Lattice
+from ner_core.model.tags import FREE, OUTSIDE, Tagset
+
+
+class _LogPartition(torch.autograd.Function):
+    """The gradient is the lattice's marginals, which costs far less than differentiating a loop over steps."""
+
+    @staticmethod
+    def forward(context: Any, emissions: Tensor, lengths: Tensor, transitions: Tensor) -> Tensor:
+        context.lattice = Lattice(*(tensor.numpy(force=True) for tensor in (emissions, lengths, transitions)))
+        return torch.from_numpy(context.lattice.log_partition()).to(emissions.device)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, Tensor]:
+        weights, device = gradients[0].numpy(force=True), gradients[0].device
+        marginals = (context.lattice.marginals()[:-1, :-1] * weights).transpose(0, 2, 1)
+        moves = context.lattice.expected_moves(weights)
+        of_emissions, of_moves = (np.ascontiguousarray(array, np.float32) for array in (marginals, moves))
+        return torch.from_numpy(of_emissions).to(device), None, torch.from_numpy(of_moves).to(device)
+
+
+class Crf(torchcrf.CRF):
+    def __init__(self, tagset: Tagset) -> None:
+        super().__init__(len(tagset))
+        legal = np.block([[tagset.legal_steps(), tagset.closes[:, None]], [tagset.opens, True]])
+        self.register_buffer("legal", torch.from_numpy(legal), persistent=False)
+
+    def moves(self) -> Tensor:
+        """[tags + 1, tags + 1]: the transitions of a `Lattice`."""
+        from_tags = torch.cat([self.transitions, self.end_transitions[:, None]], 1)
+        from_edge = functional.pad(self.start_transitions, (0, 1))
+        return torch.cat([from_tags, from_edge[None]]).masked_fill(~self.legal, IMPOSSIBLE)
+
+    def loss(
+        self, emissions: Tensor, lengths: Tensor, tags: Tensor, margin: float = 0, miss_margin: float = 0
+    ) -> Tensor:
+        """For each sentence, minus the log-probability of all the paths that agree with `tags` where not FREE."""
+        every_tag = torch.arange(self.num_tags, device=tags.device)
+        ruled_out = (tags[..., None] != every_tag) & (tags[..., None] != FREE)  # [steps, sentences, tags]
+        costs = ruled_out * (margin + miss_margin * (every_tag == OUTSIDE))
+        both = torch.cat([emissions + costs, emissions.masked_fill(ruled_out, IMPOSSIBLE)], 1)
+        free, agreeing = _LogPartition.apply(both, lengths.repeat(2), self.moves()).chunk(2)
+        return (free - agreeing).float()

@@ -1,0 +1,27 @@
+"""The network's settings, apart from the network so that a recipe can be read without torch."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic.dataclasses import dataclass
+
+STRICT = ConfigDict(extra="forbid")
+Share = Annotated[float, Field(ge=0, lt=1)]
+Feature = Literal[
+    "unit", "bigram", "shape", "affix", "dictionary", "segment", "word",
+    "pos", "letters", "vectors", "prefix", "elmo", "transformer",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, config=STRICT)
+class NetworkSettings:
+    features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("unit", "bigram", "shape", "affix", "dictionary")
+    width: PositiveInt = 64
+    hidden: NonNegativeInt = 64  # units in each direction of the BiLSTM; 0 for none
+    window: Literal[0, 1, 3, 5] = 5  # units that vote directly on each tag
+    dropout: Share = 0.3
+    kin: float = 0.3
+    kin2: float = 0.2
+    prefix_size: PositiveInt = 100
+    prelabel_threshold: Share = 0.0  # 0 for no pre-labels
+    max_features: PositiveInt = 100_000

@@ -1,0 +1,65 @@
+"""The one place where offsets become BIOES tags and tags become offsets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ner_core.corpus.hashing import Array
+from ner_core.corpus.phrases import Matches
+from ner_core.corpus.records import Record
+from ner_core.corpus.units import Units
+
+UNKNOWN = "?"  # the label of a stretch that may hold anything; the loss leaves it free
+FREE = -1  # the tag of a unit in such a stretch
+OUTSIDE = 0
+BEGIN, INSIDE, END, SINGLE = range(1, 5)
+
+
+@dataclass(frozen=True)
+class Tagset:
+    """Tag 0 is O. Label i has the tags 4i + BEGIN, INSIDE, END and SINGLE."""
+
+    labels: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return 4 * len(self.labels) + 1
+
+    @cached_property
+    def roles(self) -> Array:
+        return np.array([OUTSIDE, *[BEGIN, INSIDE, END, SINGLE] * len(self.labels)])
+
+    @cached_property
+    def opens(self) -> Array:
+        """Whether each tag may come first, or after one that closes."""
+        return np.isin(self.roles, (OUTSIDE, BEGIN, SINGLE))
+
+    @cached_property
+    def closes(self) -> Array:
+        return np.isin(self.roles, (OUTSIDE, END, SINGLE))
+
+    def legal_steps(self) -> Array:
+        """[tags, tags]: whether the row's tag may be followed by the column's."""
+        label = (np.arange(len(self)) + 3) // 4
+        goes_on = ~self.closes[:, None] & ~self.opens & (label[:, None] == label)
+        return goes_on | (self.closes[:, None] & self.opens)
+
+    def encode(self, records: Sequence[Record], units: Units) -> Array:
+        """Each unit's tag. A span that cuts a unit takes all of it, unless an earlier span already has."""
+        numbers = {UNKNOWN: FREE} | {label: number for number, label in enumerate(self.labels)}
+        spans = [(owner, s.start, s.end, numbers[s.label]) for owner, r in enumerate(records) for s in r.spans]
+        owners, starts, ends, labels = np.array(spans, np.int64).reshape(-1, 4).T
+        starts, ends = units.locate(owners, starts, ends)
+        starts[1:] = np.maximum(starts[1:], ends[:-1])
+        mentions = Matches(starts, ends, labels).where(starts < ends)
+        covered, mention, roles = mentions.covered()
+        tags = np.zeros(len(units), np.int64)
+        tags[covered] = np.where(mentions.rows[mention] == FREE, FREE, 4 * mentions.rows[mention] + roles)
+        return tags
+
+    def decode(self, tags: Array) -> Matches:
+        """The mentions in legal tag sequences laid end to end; a mention's row is its label's number."""
+        tagged = tags.nonzero()[0]
+        starts, lasts = tagged[self.opens[tags[tagged]]], tagged[self.closes[tags[tagged]]]
+        return Matches(starts, lasts + 1, (tags[starts] - 1) // 4)
