@@ -1,26 +1,43 @@
 """The `candidate` stage: the last stage's model, as a folder that holds all that tagging needs."""
 
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
-from ner_core.learn.evaluation import evaluate
-from ner_core.learn.job import Job, Report
+from safetensors.numpy import load_file
+
+from ner_core.learn.evaluation import dev_report, evaluate
+from ner_core.learn.job import Artifact, Job, Report
 from ner_core.model.features import KNOWLEDGE
+from ner_core.model.knowledge import Knowledge
 from ner_core.model.tagger import Tagger
 from ner_core.storage import read_json, write_json
 
 _FOR_LEARNING = ("weights.safetensors", "report.json", "*.parquet", "*.png")
 
 
+def best_folder(result: Artifact) -> Path:
+    """A round may point to an earlier one that scored better; a snapshot points to the model that it extends."""
+    named = result.report.get("best_model")
+    return result.folder.parents[1] / named if named else result.folder
+
+
+def best_tagger(result: Artifact) -> Tagger:
+    tagger = Tagger.load(best_folder(result))
+    if (result.folder / KNOWLEDGE).exists():
+        knowledge = Knowledge(**load_file(result.folder / KNOWLEDGE))
+        return replace(tagger, featurizer=replace(tagger.featurizer, knowledge=knowledge))
+    return tagger
+
+
 def put_forward(job: Job) -> Report:
     *_, last = job.upstream.values()
-    # A stage may point to an earlier result that is the better model.
-    source = last.folder.parents[1] / last.report["best_model"] if "best_model" in last.report else last.folder
+    source = best_folder(last)
     shutil.copytree(source, job.folder, ignore=shutil.ignore_patterns(*_FOR_LEARNING), dirs_exist_ok=True)
     if (last.folder / KNOWLEDGE).exists():
         shutil.copyfile(last.folder / KNOWLEDGE, job.folder / KNOWLEDGE)
     scores = evaluate(Tagger.load(job.folder), job.inputs.held_out) if job.inputs.held_out else None
     card = {**read_json(source / "model.json"), **job.card, "scores": scores and scores.to_json()}
     write_json(job.folder / "model.json", card)
-    report: Report = {"from": f"{source.parent.name} {source.name}", "inputs": card["inputs"]}
     job.run.progress(f"dev F1 {100 * scores.f1:.1f}" if scores else "unscored: there is no dev set")
-    return report | (scores.to_report() if scores else {"dev_f1": "unscored: there is no dev set"})
+    return {"from": f"{source.parent.name} {source.name}", "inputs": card["inputs"], **dev_report(scores)}

@@ -35,11 +35,6 @@ class Scores(Score):
     def to_json(self) -> dict[str, Any]:
         return {**asdict(self), "macro_f1": self.macro_f1}
 
-    def to_report(self) -> dict[str, Any]:
-        """As a stage reports its dev scores."""
-        by_type = {f"dev_f1/{label}": round(one.f1, 4) for label, one in self.by_type.items()}
-        return {"dev_f1": round(self.f1, 4), **by_type, "dev_scores": self.to_markdown()}
-
     def to_markdown(self) -> str:
         rows = [
             f"| {name} | {100 * one.precision:.1f} | {100 * one.recall:.1f} | {100 * one.f1:.1f} | {one.support} |"
@@ -91,6 +86,14 @@ def score(gold: Sequence[Record], predicted: Sequence[Record]) -> Scores:
 
 def evaluate(tagger: Tagger, gold: Sequence[Record]) -> Scores:
     return score(gold, list(tagger.stream(gold)))
+
+
+def dev_report(scores: Scores | None) -> dict[str, Any]:
+    """As a stage reports its dev scores."""
+    if scores is None:
+        return {"dev_f1": "unscored: there is no dev set"}
+    by_type = {f"dev_f1/{label}": round(one.f1, 4) for label, one in scores.by_type.items()}
+    return {"dev_f1": round(scores.f1, 4), **by_type, "dev_scores": scores.to_markdown()}
 
 
 def paired_interval(

@@ -62,8 +62,7 @@ def gold_evidence(gold: Sequence[Record], job: Job) -> pd.DataFrame:
     return summed(store, count_occurrences(store["phrase"].tolist(), sentences))
 
 
-def knowledge_of(facts: pd.DataFrame, labels: Sequence[str], vectors: tuple[Array, Array], job: Job) -> Knowledge:
-    lang: Lang = job.inputs.lang
+def knowledge_of(facts: pd.DataFrame, labels: Sequence[str], vectors: tuple[Array, Array], lang: Lang) -> Knowledge:
     phrases, rows = index_phrases(facts["phrase"].tolist(), lang)
     reliability = np.zeros((len(phrases.keys), len(KINDS), len(labels)), np.float32)
     kinds, numbers = (pd.Index(known).get_indexer(facts[name]) for name, known in (("kind", KINDS), ("label", labels)))

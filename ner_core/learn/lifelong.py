@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from safetensors.numpy import save_file
 
-from ner_core.learn.evaluation import evaluate
+from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.evidence import FACT, count_mentions, count_occurrences, gold_evidence, knowledge_of, summed
 from ner_core.learn.job import Job, Report
 from ner_core.learn.vectors import load_vectors
@@ -61,7 +61,7 @@ def absorb_domain(job: Job) -> Report:
         past_occurrences = count_occurrences([], sentences)
 
     def tagger_with(facts: pd.DataFrame) -> Tagger:
-        knowledge = knowledge_of(facts, frozen.labels, vectors, job)
+        knowledge = knowledge_of(facts, frozen.labels, vectors, inputs.lang)
         return replace(frozen, featurizer=replace(featurizer, knowledge=knowledge))
 
     facts, passes, settled = before, 0, False
@@ -85,13 +85,12 @@ def absorb_domain(job: Job) -> Report:
     tables = {SNAPSHOT: facts, _STORE: store, _GOLD: gold}
     for name, frame in (tables | {_OCCURRENCES: occurrences.rename_axis("key").reset_index(name="seen")}).items():
         _write(job.folder / name, frame)
-    save_file(knowledge_of(facts, frozen.labels, vectors, job)._asdict(), job.folder / KNOWLEDGE)
+    save_file(knowledge_of(facts, frozen.labels, vectors, inputs.lang)._asdict(), job.folder / KNOWLEDGE)
     added = _absent_from(facts, before, FACT)
     job.run.progress(f"{len(added):,} facts added in {passes} passes over {len(sentences.records):,} sentences")
     report: Report = {"sentences": len(sentences.records), "passes": passes, "settled": str(settled).lower()}
     for prefix, frame in (("known", facts), ("added", added)):
         names = int((frame["kind"] == KINDS[2]).sum())
         report |= {f"{prefix}_prefixes": len(frame) - names, f"{prefix}_names": names}
-    if inputs.held_out:
-        report |= evaluate(tagger_with(facts), inputs.held_out).to_report()
+    report |= dev_report(evaluate(tagger_with(facts), inputs.held_out) if inputs.held_out else None)
     return report | {"added": _preview(added), "best_model": f"base_model/{base.version}"}

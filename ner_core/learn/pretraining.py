@@ -16,7 +16,9 @@ from ner_core.model.sentences import Encoded
 
 _HELD_OUT_ONE_IN = 100
 _MAX_HELD_OUT = 500
-_MAX_UNKNOWN = 0.02  # with more of the text outside its vocabulary, an old model is not worth going on from
+_MAX_UNKNOWN = (
+    0.05  # if its vocabulary lacks more of the text than a new one would, an old model is not worth going on from
+)
 _CONTINUING_STEPS = 0.5
 
 
@@ -35,9 +37,10 @@ def pretrain(job: Job) -> Report:
     settings = job.recipe.elmo
     units = units_of([record.text for record in job.inputs.raw_text], job.inputs.lang)
     earlier = LanguageModel.load(job.earlier) if job.earlier else None
-    if earlier and (rows_of(earlier[1], units.keys) == 0).mean() > _MAX_UNKNOWN:
+    fresh = _untrained(units, job)
+    if earlier and np.isin(units.keys, np.setdiff1d(fresh[1], earlier[1])).mean() > _MAX_UNKNOWN:
         earlier = None
-    model, vocabulary = earlier or _untrained(units, job)
+    model, vocabulary = earlier or fresh
     device = device_for(settings)
     model.to(device)
 

@@ -75,7 +75,7 @@ class Vectors:
     path: Path | None = None
     size: PositiveInt = 100
     epochs: PositiveInt = 3
-    max_words: PositiveInt = 50_000
+    max_words: PositiveInt = 100_000
     refresh: Share = 0.2
 
 
@@ -110,6 +110,36 @@ class Mining:
 
 
 @dataclass(frozen=True, config=STRICT)
+class Teacher(Training):
+    name: str = ""  # a hub id, a folder or "none"; by default, one that suits the language
+    epochs: PositiveFloat = 4
+    min_steps: PositiveInt = 200
+    max_steps: PositiveInt = 1200
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 0.002
+    pretrained_rate: PositiveFloat = 8e-5
+    clip: PositiveFloat = 5
+    checks: PositiveInt = 4
+    threads: NonNegativeInt = 0
+    frozen_share: Share = 0.34
+    empty_weight: NonNegativeFloat = 0.4
+    characters: NonNegativeInt = 700_000  # of the pool, for it to label
+    refresh: Share = 0.1
+
+
+@dataclass(frozen=True, config=STRICT)
+class Student(Training):
+    epochs: PositiveFloat = 8
+    max_steps: PositiveInt = 12_000
+    batch_size: PositiveInt = 32
+    max_swapped: PositiveInt = 100_000
+    pool: PositiveInt = 100_000
+    sure: Share = 0.6
+    gold_share: Share = 0.1
+    empty_weight: NonNegativeFloat = 0.4
+
+
+@dataclass(frozen=True, config=STRICT)
 class Recipe:
     name: str
     network: NetworkSettings = NetworkSettings()
@@ -118,14 +148,28 @@ class Recipe:
     vectors: Vectors = Vectors()
     self_training: SelfTraining = SelfTraining()
     knowledge: Mining = Mining()
+    teacher: Teacher = Teacher()
+    student: Student = Student()
+    first_teacher: "Recipe | None" = None  # with one, this recipe's own network is a student
+
+    def __post_init__(self) -> None:
+        features = self.network.features
+        if "prefix" in features and "vectors" not in features:
+            raise EvertagError("The feature prefix needs the feature vectors too.")
+        if "prefix" in features and self.self_training.rounds:
+            raise EvertagError("Self-training and the prefix knowledge base cannot be combined in one model.")
+        if "transformer" in features:
+            raise EvertagError("A transformer is a teacher only: use the recipe best, and teacher.name.")
 
     @property
     def segmented(self) -> bool:
-        return bool(NEED_WORDS.intersection(self.network.features))
+        return bool(
+            NEED_WORDS.intersection(self.network.features) or (self.first_teacher and self.first_teacher.segmented)
+        )
 
     @property
     def rounds(self) -> int:
-        return self.self_training.rounds
+        return (self.first_teacher or self).self_training.rounds
 
     @property
     def base_network(self) -> NetworkSettings:
@@ -134,11 +178,12 @@ class Recipe:
 
     @property
     def uses_pool(self) -> bool:
-        return bool(self.rounds or {"elmo", "vectors"}.intersection(self.network.features))
+        return bool(self.first_teacher or self.rounds or {"elmo", "vectors"}.intersection(self.network.features))
 
 
 _RECIPES: dict[str, dict[str, Any]] = {
     "fast": {},
+    "best": {},
     "scrner": {
         "network": {
             "features": ("unit", "bigram", "shape", "affix", "segment", "dictionary", "elmo"),
@@ -172,13 +217,25 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any], path: str = "")
     return merged
 
 
+def _first_teacher(given: Any) -> Recipe:
+    """A recipe's name, or its settings with the name under `recipe`."""
+    settings = dict(given) if isinstance(given, Mapping) else {"recipe": given}
+    name = str(settings.pop("recipe", "fast"))
+    if name == "best" or "first_teacher" in settings:
+        raise EvertagError("first_teacher must be fast, scrner or deeplml, with no teacher of its own.")
+    return recipe_named(name, settings)
+
+
 def recipe_named(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """The recipe, with any of its settings changed, as in `{"training": {"max_steps": 500}}`."""
     if name not in _RECIPES:
         raise EvertagError(f"There is no recipe {name!r}. The recipes are {', '.join(_RECIPES)}.")
     defaults = {key: value for key, value in asdict(Recipe(name)).items() if key != "name"}
+    chosen = _merged(_merged(defaults, _RECIPES[name]), settings or {})
+    if name == "best" or chosen["first_teacher"]:
+        chosen["first_teacher"] = _first_teacher(chosen["first_teacher"] or {})
     try:
-        return Recipe(name=name, **_merged(_merged(defaults, _RECIPES[name]), settings or {}))
+        return Recipe(name=name, **chosen)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ner_core.corpus.records import Record, Span
+from ner_core.corpus.units import text_keys
+from ner_core.learn.job import Inputs
 from ner_core.learn.recipes import SelfTraining
 from ner_core.model.tagger import Tagger
 from ner_core.model.tags import UNKNOWN
@@ -26,6 +28,14 @@ class Guess:
     def probability_per_mention(self) -> float:
         """A long sentence is not less reliable for holding more decisions."""
         return self.probability ** (1 / max(len(self.record.spans), 1))
+
+
+def sample_pool(inputs: Inputs, size: int) -> list[Record]:
+    """Distinct unlabelled sentences, in a random order that depends on their content alone."""
+    pool, lang = inputs.unlabelled, inputs.lang
+    keys, places = np.unique(text_keys([record.text for record in pool], lang), return_index=True)
+    labelled = text_keys([record.text for record in (*inputs.gold, *inputs.held_out)], lang)
+    return [pool[place] for place in places[~np.isin(keys, labelled)][:size]]
 
 
 def guesses(tagger: Tagger, records: Sequence[Record], sure: float) -> list[Guess]:

@@ -2,13 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ner_core.corpus.records import Record
-from ner_core.corpus.units import text_keys
 from ner_core.learn.job import Job, Report
 from ner_core.learn.plots import plot_lines
-from ner_core.learn.selection import guesses, select
+from ner_core.learn.selection import guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, with_swapped
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Lesson, train
@@ -19,16 +15,10 @@ from ner_core.tables import read_records, write_records
 SELECTED = "selected.parquet"  # all that has moved from U to L so far; extra["round"] says when
 
 
-def sample_pool(job: Job, size: int) -> list[Record]:
-    """Distinct unlabelled sentences, in a random order that depends on their content alone."""
-    pool, lang = job.inputs.unlabelled, job.inputs.lang
-    keys, places = np.unique(text_keys([record.text for record in pool], lang), return_index=True)
-    labelled = text_keys([record.text for record in (*job.inputs.gold, *job.inputs.held_out)], lang)
-    return [pool[place] for place in places[~np.isin(keys, labelled)][:size]]
-
-
 def _stopped(before: Report, reason: str) -> Report:
-    kept = {key: before[key] for key in ("best_model", "best_round", "dev_f1_by_round", "labelled_by_model")}
+    kept = {
+        key: before[key] for key in ("best_model", "best_round", "best_dev_f1", "dev_f1_by_round", "labelled_by_model")
+    }
     return kept | {"selected": 0, "stopped": reason}
 
 
@@ -38,6 +28,7 @@ def train_round(job: Job) -> Report:
     before = read_json(job.earlier / "report.json") if job.earlier else {
         "best_model": f"base_model/{base.version}",
         "best_round": 0,
+        "best_dev_f1": base.report["dev_f1"],
         "dev_f1_by_round": [base.report["dev_f1"]] if inputs.held_out else [],
         "labelled_by_model": 0,
     }  # fmt: skip
@@ -50,7 +41,7 @@ def train_round(job: Job) -> Report:
     teacher = Model.load(job.earlier or base.folder, design.given)
     taken = read_records(job.earlier / SELECTED) if job.earlier else []
     texts = {record.text for record in taken}
-    remaining = [record for record in sample_pool(job, settings.pool) if record.text not in texts]
+    remaining = [record for record in sample_pool(inputs, settings.pool) if record.text not in texts]
     if not remaining:
         return _stopped(before, "no unlabelled sentence is left")
     chosen = select(guesses(teacher.tagger(), remaining, settings.sure), inputs.gold, settings)
@@ -80,7 +71,7 @@ def train_round(job: Job) -> Report:
     curve = [*before["dev_f1_by_round"], report["dev_f1"]] if inputs.held_out else []
     if curve:
         plot_lines(job.folder / "learning_curve.png", {"dev": dict(enumerate(curve))}, "round", "F1")
-    best = {"best_model": f"self_training/{job.card['version']}", "best_round": number}
+    best = {"best_model": f"self_training/{job.card['version']}", "best_round": number, "best_dev_f1": report["dev_f1"]}
     if curve and curve[-1] < max(curve):
         best = {key: before[key] for key in best}
     return report | best | {"dev_f1_by_round": curve}

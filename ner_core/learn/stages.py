@@ -7,7 +7,7 @@ can be asked for in any order and comes out the same.
 import pkgutil
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +17,7 @@ import numpy as np
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError
+from ner_core.learn.encoders import encoder_name, why_unavailable
 from ner_core.learn.job import Artifact, Inputs, Job, Progress, Run
 from ner_core.learn.recipes import Recipe
 from ner_core.storage import file_digest, fingerprint, read_json, whole_folder, write_json
@@ -30,49 +31,53 @@ class Stage:
     name: str
     description: str
     needs: tuple[str, ...]  # "labels", "dictionary", "pool" or earlier stages
-    function: str  # named, not imported, so that the graph loads without torch
+    function: str  # in ner_core.learn; named, not imported, so that the graph loads without torch
+    recipe: Recipe
     settings: Any  # all that the result depends on besides its needs
     partitions: Literal["round", "domain"] | None = None
-    refresh: float | None = None  # a slow stage stands until this share of the pool is new to it
+    refresh: float | None = None  # a slow stage stands until this share of its one input is new to it
+
+
+def _own_stages(recipe: Recipe) -> list[Stage]:
+    stages: list[Stage] = []
+    given = ("labels", "dictionary")
+    if "elmo" in recipe.network.features:
+        about, elmo = "A two-layer bidirectional language model, pretrained on the pool.", recipe.elmo
+        stages.append(Stage("elmo", about, ("pool",), "pretraining:pretrain", recipe, elmo, refresh=elmo.refresh))
+    if "vectors" in recipe.network.features:
+        about, own = "Vectors of words and their units, from the pool or a word2vec file.", recipe.vectors
+        file = own.path and own.path.is_file() and (own.path.stat().st_size, own.path.stat().st_mtime_ns)
+        function = "vectors:learn_vectors"
+        stages.append(Stage("word_vectors", about, ("pool",), function, recipe, (own, file), refresh=own.refresh))
+    given += tuple(stage.name for stage in stages)
+    about, settings = "The tagger, trained on the labels.", (recipe.base_network, recipe.training)
+    stages.append(Stage("base_model", about, given, "supervised:train_base", recipe, settings))
+    needs = (*given, "pool", "base_model")
+    if recipe.self_training.rounds:
+        about = "One round: label the pool, add the surest sentences to the training set, and train again."
+        rules = replace(recipe.self_training, rounds=0)  # more rounds leave the earlier ones as they are
+        stages.append(Stage("self_training", about, needs, "self_training:train_round", recipe, rules, "round"))
+    if "prefix" in recipe.network.features:
+        about = "The lifelong knowledge base after this domain: the prefixes and names that announce each label."
+        stages.append(Stage("prefix_kb", about, needs, "lifelong:absorb_domain", recipe, recipe.knowledge, "domain"))
+    return stages
 
 
 def stages_of(recipe: Recipe) -> tuple[Stage, ...]:
     """In order. The last is `candidate`, whose folder is a model for `Tagger.load`."""
-    stages: list[Stage] = []
-
-    def add(name: str, description: str, needs: tuple[str, ...], function: str, *settings: Any, **more: Any) -> str:
-        plain = [asdict(one) if hasattr(one, "__dataclass_fields__") else one for one in settings]
-        stages.append(Stage(name, description, needs, f"ner_core.learn.{function}", plain, **more))
-        return name
-
-    given = ("labels", "dictionary")
-    if "elmo" in recipe.network.features:
-        about = "A two-layer bidirectional language model, pretrained on the pool."
-        given += (add("elmo", about, ("pool",), "pretraining:pretrain", recipe.elmo, refresh=recipe.elmo.refresh),)
-    if "vectors" in recipe.network.features:
-        about, own = "Vectors of words and their units, from the pool or a word2vec file.", recipe.vectors
-        file = own.path and own.path.is_file() and (own.path.stat().st_size, own.path.stat().st_mtime_ns)
-        given += (add("word_vectors", about, ("pool",), "vectors:learn_vectors", own, file, refresh=own.refresh),)
-    about = "The tagger, trained on the labels."
-    last = add("base_model", about, given, "supervised:train_base", recipe.base_network, recipe.training)
-    if recipe.rounds:
-        about = "One round: label the pool, add the surest sentences to the training set, and train again."
-        rules = replace(recipe.self_training, rounds=0)  # more rounds leave the earlier ones as they are
-        needs = (*given, "pool", last)
-        last = add("self_training", about, needs, "self_training:train_round", rules, partitions="round")
-    if "prefix" in recipe.network.features:
-        about = "The lifelong knowledge base after this domain: the prefixes and names that announce each label."
-        needs = (*given, "pool", last)
-        last = add("prefix_kb", about, needs, "lifelong:absorb_domain", recipe.knowledge, partitions="domain")
+    stages = _own_stages(recipe.first_teacher or recipe)
+    # With no pool there is no snapshot, and the base model stands in.
+    models = tuple(dict.fromkeys(("base_model", stages[-1].name)))
+    if recipe.first_teacher:
+        about, tuning = "A pretrained transformer, fine-tuned on the labels.", replace(recipe.teacher, characters=0)
+        stages.append(Stage("teacher", about, ("labels",), "teacher:fine_tune", recipe, tuning, refresh=tuning.refresh))
+        about = "The small tagger, taught on the pool by the slower models and finished on the labels."
+        needs = ("labels", "dictionary", "pool", *models, "teacher")
+        settings = recipe.network, recipe.student, recipe.teacher.characters
+        stages.append(Stage("student", about, needs, "student:teach", recipe, settings))
+        models = ("student",)
     about = "The model that this recipe puts forward, with all that it needs inside."
-    add(
-        "candidate",
-        about,
-        ("labels", "base_model", last) if last != "base_model" else ("labels", last),
-        "candidate:put_forward",
-        recipe.name,
-    )
-    return tuple(stages)
+    return (*stages, Stage("candidate", about, ("labels", *models), "candidate:put_forward", recipe, recipe.name))
 
 
 class Learner:
@@ -112,10 +117,10 @@ class Learner:
         run = Run(self._seed_of(stage), lambda message: self.progress(f"{title}: {message}"), checkpoint)
         card = {"version": folder.name, "recipe": self.recipe.name, "seed": self.seed, "inputs": self._lineage(stage)}
         with whole_folder(folder) as draft:
-            job = Job(self.inputs, self.recipe, run, partition, draft, card, upstream, earlier)
-            write_json(draft / _REPORT, pkgutil.resolve_name(stage.function)(job))
+            job = Job(self.inputs, stage.recipe, run, partition, draft, card, upstream, earlier)
+            write_json(draft / _REPORT, pkgutil.resolve_name(f"ner_core.learn.{stage.function}")(job))
             if stage.refresh is not None:
-                np.save(draft / _SENTENCES, self._sentence_keys)
+                np.save(draft / _SENTENCES, self._keys_read_by(stage))
         checkpoint.unlink(missing_ok=True)
 
     def _upstream(self, stage: Stage) -> Iterator[tuple[str, str | None]]:
@@ -142,10 +147,10 @@ class Learner:
 
     def _version(self, stage: Stage, partition: str | None) -> str:
         if stage.refresh is not None:
-            standing = self._standing(stage)
-            if standing and (~np.isin(self._sentence_keys, np.load(standing / _SENTENCES))).mean() <= stage.refresh:
+            standing, keys = self._standing(stage), self._keys_read_by(stage)
+            if standing and len(keys) and (~np.isin(keys, np.load(standing / _SENTENCES))).mean() <= stage.refresh:
                 return standing.name
-            text = self._sentence_keys.sum(dtype=np.uint64)
+            text = keys.sum(dtype=np.uint64)
             return fingerprint(self._settings_of(stage), text, standing and standing.name)
         given = self._given | ({"pool": self._pools[partition]} if partition and stage.partitions == "domain" else {})
         made_from = [given[name] for name in stage.needs if name in given]
@@ -156,10 +161,17 @@ class Learner:
 
     def _seed_of(self, stage: Stage) -> int:
         """One pretraining serves every seed."""
-        return self.seed if stage.refresh is None else 0
+        return self.seed if "labels" in stage.needs else 0
 
     def _settings_of(self, stage: Stage) -> str:
-        return fingerprint(stage.name, stage.settings, self._seed_of(stage), self.inputs.lang, self.inputs.segmenter)
+        settings = [stage.name, stage.settings, self._seed_of(stage), self.inputs.lang, self.inputs.segmenter]
+        return fingerprint(*settings, *(self._teacher_state if stage.name == "teacher" else ()))
+
+    @cached_property
+    def _teacher_state(self) -> tuple[bool, list[str]]:
+        """A standing teacher falls when its encoder comes within reach, or the entity types change."""
+        unavailable = why_unavailable(encoder_name(self.recipe.teacher, self.inputs.lang))
+        return bool(unavailable), sorted({span.label for record in self.inputs.gold for span in record.spans})
 
     def _standing(self, stage: Stage) -> Path | None:
         """A slow stage's last result, if it was made with these settings."""
@@ -168,6 +180,11 @@ class Learner:
         latest = read_json(pointer)
         folder = pointer.with_name(latest["version"])
         return folder if latest["settings"] == self._settings_of(stage) and folder.exists() else None
+
+    def _keys_read_by(self, stage: Stage) -> Array:
+        if "labels" not in stage.needs:
+            return self._sentence_keys
+        return np.array([int(fingerprint(one.text, one.spans), 16) for one in self.inputs.gold], np.uint64)
 
     @cached_property
     def _sentence_keys(self) -> Array:

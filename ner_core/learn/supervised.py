@@ -10,7 +10,7 @@ import torch
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
-from ner_core.learn.evaluation import evaluate
+from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.evidence import gold_evidence, knowledge_of
 from ner_core.learn.job import Job, Report
 from ner_core.learn.recipes import Training
@@ -72,7 +72,9 @@ def _cross_fitted(job: Job, design: Design, gold: Sequence[Record]) -> tuple[Des
 
     def known(left_out: int | None) -> Featurizer:
         evidence = gold_evidence([r for r, fold in zip(gold, folds, strict=True) if fold != left_out], job)
-        return replace(design.featurizer, knowledge=knowledge_of(evidence, design.tagset.labels, vectors, job))
+        return replace(
+            design.featurizer, knowledge=knowledge_of(evidence, design.tagset.labels, vectors, job.inputs.lang)
+        )
 
     lessons = []
     for number in range(_FOLDS):
@@ -82,9 +84,7 @@ def _cross_fitted(job: Job, design: Design, gold: Sequence[Record]) -> tuple[Des
 
 
 def scored(model: Model, job: Job) -> Report:
-    if not job.inputs.held_out:
-        return {"dev_f1": "unscored: there is no dev set"}
-    return evaluate(model.tagger(), job.inputs.held_out).to_report()
+    return dev_report(evaluate(model.tagger(), job.inputs.held_out) if job.inputs.held_out else None)
 
 
 def train_base(job: Job) -> Report:

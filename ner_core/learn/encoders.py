@@ -1,0 +1,28 @@
+"""Which pretrained encoder a recipe means, and whether it can be had."""
+
+from pathlib import Path
+
+from ner_core.corpus.records import Lang
+from ner_core.learn.recipes import Teacher
+
+_DEFAULTS = {"zh": "google-bert/bert-base-chinese", "vi": "FacebookAI/xlm-roberta-base"}
+
+
+def encoder_name(settings: Teacher, lang: Lang) -> str:
+    return settings.name or _DEFAULTS[lang]
+
+
+def why_unavailable(name: str) -> str | None:
+    """Asks the hub only if the encoder is neither a folder nor in the hub client's cache."""
+    if name == "none":
+        return "teacher.name is none"
+    if (Path(name) / "config.json").is_file():
+        return None
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        if not isinstance(try_to_load_from_cache(name, "config.json"), str):
+            hf_hub_download(name, "config.json")
+    except Exception as error:  # the hub client's errors share no base class with its HTTP library's
+        return f"{name} is not a model folder, and the hub did not give it ({type(error).__name__})"
+    return None

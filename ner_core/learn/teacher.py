@@ -1,0 +1,73 @@
+"""The `teacher` stage: fine-tune a pretrained encoder, and keep what it says of each unlabelled sentence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ner_core.corpus.records import Record
+from ner_core.errors import EvertagError
+from ner_core.learn.encoders import encoder_name, why_unavailable
+from ner_core.learn.job import Job, Report
+from ner_core.learn.loop import device_for
+from ner_core.learn.selection import guesses
+from ner_core.learn.supervised import design_for, scored
+from ner_core.learn.training import Lesson, train
+from ner_core.model.model import Model
+from ner_core.model.network import Pretrained
+from ner_core.model.settings import NetworkSettings
+from ner_core.model.transformer import Transformer
+from ner_core.tables import read_records, write_records
+
+_NETWORK = NetworkSettings(("transformer",), width=128, hidden=0, window=0, dropout=0.1)
+_SAVE_EVERY = 1000
+
+
+def _encoder(job: Job) -> Transformer:
+    name = encoder_name(job.recipe.teacher, job.inputs.lang)
+    try:
+        return Transformer(name, job.recipe.teacher.frozen_share)
+    except (OSError, ValueError) as error:
+        raise EvertagError(f"The teacher {name} cannot be loaded as a text encoder: {error}") from error
+
+
+def fine_tune(job: Job) -> Report:
+    inputs, settings = job.inputs, job.recipe.teacher
+    name = encoder_name(settings, inputs.lang)
+    if reason := why_unavailable(name):
+        job.run.progress(f"{reason}; the student will learn from the other models")
+        return {"unavailable": reason}
+    encoder, design = _encoder(job), design_for(job, _NETWORK, inputs.gold)
+    featurizer = replace(design.featurizer, pieces=encoder.pieces, dictionary=None)
+    design = replace(design, featurizer=featurizer, given=Pretrained(transformer=encoder))
+    # Sentences with no mention cost as much as the others and teach less.
+    empty = [record for record in inputs.gold if not record.spans]
+    rich = [record for record in inputs.gold if record.spans]
+    lessons = [Lesson(rich, len(rich)), Lesson(empty, settings.empty_weight * len(empty))]
+    steps = settings.steps(round(sum(lesson.share for lesson in lessons)))
+    model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
+    model.save(job.folder, job.card)
+    return {"encoder": name, "steps": steps, **scored(model, job)}
+
+
+def lessons_file(teacher: Path) -> Path:
+    return teacher.with_name(f"{teacher.name}.parquet")
+
+
+def labelled_by_teacher(job: Job, wanted: Sequence[Record]) -> list[Record]:
+    """All that the teacher has labelled, after it has labelled those of `wanted` that are new to it."""
+    folder = job.upstream["teacher"].folder
+    known = read_records(lessons_file(folder)) if lessons_file(folder).exists() else []
+    texts = {record.text for record in known}
+    if new := [Record(record.text) for record in wanted if record.text not in texts]:
+        model = Model.load(folder, Pretrained(transformer=_encoder(job)))
+        model.network.to(device_for(job.recipe.teacher))
+        tagger = replace(model.tagger(), network_units=1024)
+        for first in range(0, len(new), _SAVE_EVERY):
+            known += [
+                guess.unsure for guess in guesses(tagger, new[first : first + _SAVE_EVERY], job.recipe.student.sure)
+            ]
+            write_records(lessons_file(folder), known)
+            job.run.progress(
+                f"the teacher has labelled {min(first + _SAVE_EVERY, len(new)):,} of {len(new):,} sentences"
+            )
+    return known

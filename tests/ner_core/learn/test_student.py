@@ -1,0 +1,66 @@
+import pytest
+import torch
+import transformers
+
+from ner_core import Record, Tagger
+from ner_core.learn.teacher import lessons_file
+from ner_core.model.features import Featurizer
+from ner_core.model.transformer import Transformer
+from ner_core.tables import read_records
+
+FIRST = {"network": {"width": 16, "hidden": 8}, "training": {"max_steps": 40, "checks": 1}}
+
+
+@pytest.fixture(scope="module")
+def encoder(starter_inputs, tmp_path_factory):
+    """A real BERT, tiny and untrained, in a folder."""
+    folder = tmp_path_factory.mktemp("bert")
+    characters = sorted({char for record in starter_inputs["zh"].gold for char in record.text})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "ha", "##noi", *characters]
+    transformers.BertTokenizer({piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+def settings(name):
+    teacher = {"name": name, "max_steps": 30, "checks": 1, "pretrained_rate": 0.003, "characters": 1500}
+    return {"first_teacher": FIRST, "teacher": teacher, "student": {"max_steps": 100, "checks": 1}}
+
+
+def test_each_unit_gets_the_encoders_state_of_its_first_piece(encoder):
+    layer = Transformer(encoder, 0).eval()
+    featurizer = Featurizer("vi", ("transformer",), pieces=layer.pieces)
+    inputs, _ = featurizer.encode(featurizer.sentences([Record("商 " * 70), Record("Hanoi 唐")])).padded(
+        torch.arange(2).numpy()
+    )
+    states = layer({name: torch.from_numpy(array) for name, array in inputs.items()})
+    expected = layer.pretrained(**transformers.AutoTokenizer.from_pretrained(encoder)("Hanoi 唐", return_tensors="pt"))
+    assert states.shape == (70, 2, 32)
+    torch.testing.assert_close(states[:2, 1], expected.last_hidden_state[0, [1, 3]])
+
+
+def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teacher(
+    learner, starter_inputs, encoder, tmp_path
+):
+    pools = starter_inputs["zh"].pools
+    first = learner("best", "zh", settings(encoder), tmp_path, dev=None, pools={"a": pools["a"]})
+    taught = first.ensure("student").report["labelled_by/teacher"]
+    messages = []
+    second = learner("best", "zh", settings(encoder), tmp_path, dev=None, progress=messages.append)
+    student = Tagger.load(second.ensure("candidate").folder)
+    texts = [record.text for record in read_records(lessons_file(second.ensure("teacher").folder))]
+    assert len(set(texts)) == len(texts) > taught > 0
+    assert not any(message.startswith("teacher") for message in messages)
+    assert student.featurizer.names == second.recipe.network.features
+    assert {"teacher", "base_model", "pool", "labels"} <= set(student.card["inputs"])
+
+
+def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner, tmp_path):
+    messages = []
+    learning = learner("best", "zh", settings(str(tmp_path / "no/such/folder")), progress=messages.append)
+    assert learning.ensure("candidate").report["dev_f1"] > 0.2
+    assert any("is not a model folder" in message for message in messages)
+    assert "labelled_by/teacher" not in learning.ensure("student").report
