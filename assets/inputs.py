@@ -1,4 +1,4 @@
-"""What the user supplies: labels and dictionaries. Their files are observed, so that an edit marks them as stale."""
+"""What the user supplies: labels and dictionaries. Their files are watched, so that an edit marks them as stale."""
 
 from pathlib import Path
 
@@ -35,8 +35,8 @@ def file_specs(track: Track) -> list[dg.AssetSpec]:
     ]
 
 
-def file_changes(track: Track, instance: dg.DagsterInstance) -> list[dg.AssetObservation]:
-    """An observation for each set of files that differs from when the instance last heard of it."""
+def file_changes(track: Track, instance: dg.DagsterInstance) -> list[dg.AssetMaterialization]:
+    """An event for each set of files that differs from when the instance last heard of it."""
     changes = []
     for name, paths in _watched(track).items():
         try:
@@ -44,9 +44,9 @@ def file_changes(track: Track, instance: dg.DagsterInstance) -> list[dg.AssetObs
         except (EvertagError, OSError):
             version = "unreadable"
         key = key_of(track, name)
-        seen = [record.asset_observation for record in instance.fetch_observations(key, limit=1).records]
+        seen = [record.asset_materialization for record in instance.fetch_materializations(key, limit=1).records]
         if not any(last and last.tags.get(_DATA_VERSION_TAG) == version for last in seen):
-            changes.append(dg.AssetObservation(key, tags={_DATA_VERSION_TAG: version}))
+            changes.append(dg.AssetMaterialization(key, tags={_DATA_VERSION_TAG: version}))
     return changes
 
 

@@ -75,11 +75,16 @@ def stage_asset(
 
     def decorate(function: StageFunction) -> dg.AssetsDefinition:
         def run(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
-            where = key.to_user_string() + (f"[{context.partition_key}]" if context.has_partition_key else "")
+            where = name + (f"[{context.partition_key}]" if context.has_partition_key else "")
 
             def progress(message: str) -> None:
                 context.log.info(message)
-                _log.info("%s: %s", where, message.removeprefix(f"{name}: "))
+                # The learner's messages name their stage already.
+                _log.info(
+                    "%s/%s",
+                    track.name,
+                    message if message.startswith((f"{name}:", f"{name} [")) else f"{where}: {message}",
+                )
 
             try:
                 with plain_faults():
@@ -89,20 +94,21 @@ def stage_asset(
             progress(outcome.summary)
             return _result(outcome, checks)
 
-        with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # checks by partition
-            specs = [
-                dg.AssetCheckSpec(check, asset=key, description=kind.description, partitions_def=partitions)
-                for check, kind in checks.items()
-            ]
-        return dg.asset(
-            key=key,
-            deps=[key_of(track, need) if isinstance(need, str) else need for need in needs],
-            partitions_def=partitions,
-            check_specs=specs,
-            code_version=settings_version,
-            group_name=track.name,
-            tags={PHASE_TAG: phase},
-            **{"description": function.__doc__, **asset_options},
-        )(run)
+        with warnings.catch_warnings():  # Dagster calls checks by partition a preview, and backfill policies a beta
+            warnings.simplefilter("ignore", dg.PreviewWarning)
+            warnings.simplefilter("ignore", dg.BetaWarning)
+            return dg.asset(
+                key=key,
+                deps=[key_of(track, need) if isinstance(need, str) else need for need in needs],
+                partitions_def=partitions,
+                check_specs=[
+                    dg.AssetCheckSpec(check, asset=key, description=kind.description, partitions_def=partitions)
+                    for check, kind in checks.items()
+                ],
+                code_version=settings_version,
+                group_name=track.name,
+                tags={PHASE_TAG: phase},
+                **{"description": function.__doc__, **asset_options},
+            )(run)
 
     return decorate

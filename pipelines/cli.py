@@ -5,20 +5,13 @@ import logging
 import os
 import sys
 
-import typer
+import click
 
 from ner_core.errors import EvertagError
 from ner_core.track.faults import plain_faults
 from pipelines.commands import compare, convert, evaluate, extract, init, models, promote, run, tag, train, ui
 
-app = typer.Typer(
-    help="Named-entity recognition from few labels and much raw text.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
+_COMMANDS = [
     init.init,
     run.run,
     ui.ui,
@@ -30,8 +23,13 @@ for command in (
     models.models,
     promote.promote,
     compare.compare,
-):
-    app.command()(command)
+]
+
+
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="evertag")
+def app() -> None:
+    """Named-entity recognition from few labels and much raw text."""
 
 
 def _set_up_output() -> None:

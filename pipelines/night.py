@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 from datetime import date
 
 import dagster as dg
-from ner_core.learn.stages import stages_of
 
 from assets.factory import track_assets
 from assets.inputs import file_changes
 from assets.learning import LESSON, round_keys
 from assets.stage import PHASE_TAG, Phase
+from ner_core.learn.stages import stages_of
 from ner_core.track.entities import entities_table
 from ner_core.track.faults import plain_faults
 from ner_core.track.learning import current_lesson
+from ner_core.track.pools import leaking_pools
 from ner_core.track.registry import Registry
 from ner_core.track.track import Track, check_known
 from pipelines.alerts import send_alerts
@@ -67,8 +68,8 @@ class _Night:
         if track.recall("night").get("under_way"):
             self.findings.append(Finding("alert", track.name, track.name, "The previous run did not finish."))
         track.remember("night", under_way=True, failures=[])
-        for observation in file_changes(track, instance):
-            instance.report_runless_asset_event(observation)
+        for change in file_changes(track, instance):
+            instance.report_runless_asset_event(change)
 
     def gathering(self, track: Track, domain: str, labelled: bool) -> Step:
         """Crawl a domain, and tag what is new at once, before any training."""
@@ -87,6 +88,9 @@ class _Night:
         return True
 
     def learn(self, track: Track) -> None:
+        # A domain that failed tonight, or was left out, must still lose what has joined dev.
+        if not all(self.completes(Step(track, ["pool"], [domain])) for domain in leaking_pools(track)):
+            return
         lesson = current_lesson(track)
         partitions: Mapping[str | None, list[list[str]]] = {
             None: [[]],

@@ -9,7 +9,7 @@ from ner_core.learn.stages import Artifact, Inputs, Learner, stages_of
 from ner_core.storage import fingerprint
 from ner_core.track.dictionary import current_dictionary
 from ner_core.track.labels import TRAIN, current_labels, dev_file
-from ner_core.track.pools import POOL, current_pools
+from ner_core.track.pools import POOL, current_pools, leaking_pools
 from ner_core.track.track import Track
 
 
@@ -30,6 +30,8 @@ def recipe_version(track: Track) -> str:
 def current_lesson(track: Track) -> Lesson:
     labels, dictionary = current_labels(track), current_dictionary(track)
     pools = current_pools(track) if track.config.learning_recipe.uses_pool else {}
+    if pools and (leaking := leaking_pools(track)):
+        raise EvertagError(f"The pool of {', '.join(leaking)} holds dev or test sentences. Materialise `pool` first.")
     inputs = Inputs(
         lang=track.lang,
         train=labels.folder / TRAIN,

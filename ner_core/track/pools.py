@@ -29,6 +29,16 @@ def current_pools(track: Track) -> dict[str, Version]:
     return {domain: version for domain, version in found.items() if version}
 
 
+def leaking_pools(track: Track) -> list[str]:
+    """The domains whose pool holds a sentence that has joined dev or test since the pool was made."""
+    held_out = held_out_keys(current_labels(track))
+    return [domain for domain, pool in current_pools(track).items() if np.isin(_keys_in(pool), held_out).any()]
+
+
+def _keys_in(pool: Version) -> Array:
+    return read_table(pool.folder / POOL, ["key"])["key"].to_numpy()
+
+
 def _rows_with(sentences: ShardedTable, keys: Array) -> pa.Table:
     """One row for each key, in key order. Of several spellings, the same one is always taken."""
     wanted = _PASSED & pc.field("key").isin(pa.array(keys))
@@ -77,7 +87,7 @@ def _refresh(track: Track, domain: str, segmenter: TrackSegmenter | None) -> Ver
         return {"sentences": size, "waiting": waiting, **counts, "segmenter": tools}
 
     if current and current.report["segmenter"] == tools:
-        keys = read_table(current.folder / POOL, ["key"])["key"].to_numpy()
+        keys = _keys_in(current)
         if not should_advance(keys, eligible.keys, settings.size, settings.refresh):
             waiting = int((~np.isin(eligible.keys[: settings.size], keys)).sum())
             dropped["over_size"] = len(eligible.keys) - len(keys) - waiting

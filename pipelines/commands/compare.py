@@ -1,20 +1,19 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from pipelines.commands.models import find_model
-from pipelines.commands.shared import ProjectOption, TrackOption, print_table
+from pipelines.commands.shared import print_table, project_option, track_option
 
 _SHOWN = 15
 
 
-def compare(
-    first: Annotated[str, typer.Argument(metavar="A", help="A version, or champion or candidate.")],
-    second: Annotated[str, typer.Argument(metavar="B")],
-    project: ProjectOption = Path(),
-    track: TrackOption = None,
-) -> None:
+@click.command()
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@project_option
+@track_option
+def compare(first: str, second: str, project: Path, track: str | None) -> None:
     """Explain the change from model A to model B: inputs, mentions gained and lost, and F1 with paired intervals."""
     from ner_core.track import comparison
     from pipelines.project import load_project

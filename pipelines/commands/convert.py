@@ -1,17 +1,17 @@
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pipelines.commands.shared import LangOption
+from ner_core.corpus.records import Lang
+from pipelines.commands.shared import PATH, lang_option
 
 
-def convert(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="Labels in any format: a file or a folder.")],
-    lang: LangOption,
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="The format to print.")] = "jsonl",
-) -> None:
+@click.command()
+@click.argument("source", metavar="INPUT", type=PATH)
+@lang_option
+@click.option("--to", metavar="FORMAT", default="jsonl", show_default=True, help="The format to print.")
+def convert(source: Path, lang: Lang, to: str) -> None:
     """Check labels and print them in another format."""
     from ner_core.formats.labels import read_labels, write_labels
 

@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pipelines.commands.shared import ModelArgument
+from pipelines.commands.shared import PATH, model_argument
 
 
-def evaluate(
-    model: ModelArgument,
-    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="Labels: a file or a folder.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object, not a table.")] = False,
-) -> None:
+@click.command()
+@model_argument
+@click.argument("gold", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, not a table.")
+def evaluate(model: Path, gold: Path, as_json: bool) -> None:
     """Score a model: strict entity precision, recall and F1, overall and for each type."""
     import json
 

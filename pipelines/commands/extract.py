@@ -1,13 +1,14 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
+
+from pipelines.commands.shared import PATH
 
 
-def extract(
-    page: Annotated[Path, typer.Argument(metavar="PAGE", help="A saved HTML page.")],
-    site: Annotated[str, typer.Option(help="chnmuseum or dantri.")],
-) -> None:
+@click.command()
+@click.option("--site", required=True, help="chnmuseum or dantri.")
+@click.argument("page", type=PATH)
+def extract(site: str, page: Path) -> None:
     """Print the title, text and fields of a saved page, as one line of JSON."""
     import json
 

@@ -1,16 +1,15 @@
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pipelines.commands.shared import say
+from pipelines.commands.shared import PATH, say
 
 
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    demo: Annotated[bool, typer.Option("--demo", help="Crawl a sample site on loopback, not the real ones.")] = False,
-) -> None:
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--demo", is_flag=True, help="Crawl a sample site on loopback, not the real ones.")
+def init(folder: Path, demo: bool) -> None:
     """Make a project: evertag.yaml, starter labels and a Dagster home."""
     from pipelines.project import CONFIG_NAME, create_project
 

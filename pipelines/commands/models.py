@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ner_core.errors import EvertagError
-from pipelines.commands.shared import ProjectOption, TrackOption, print_table
+from pipelines.commands.shared import print_table, project_option, track_option
 
 if TYPE_CHECKING:
     from ner_core.track.registry import Model, Registry
@@ -34,11 +34,11 @@ def _standing(registry: "Registry", model: "Model") -> str:
     return "refused" if model.refusal else "former champion" if model.promoted else "candidate"
 
 
-def models(
-    project: ProjectOption = Path(),
-    track: TrackOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, a model a line.")] = False,
-) -> None:
+@click.command()
+@project_option
+@track_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, a model a line.")
+def models(project: Path, track: str | None, as_json: bool) -> None:
     """List model versions, newest first, with their dev scores and inputs."""
     import json
     from dataclasses import asdict

@@ -1,19 +1,18 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from ner_core.errors import EvertagError
 from pipelines.commands.models import find_model
-from pipelines.commands.shared import ProjectOption, TrackOption, say
+from pipelines.commands.shared import project_option, say, track_option
 
 
-def promote(
-    version: Annotated[str | None, typer.Argument(metavar="VERSION", help="From `evertag models`.")] = None,
-    release: Annotated[bool, typer.Option("--release", help="Let the gate choose again from the next run.")] = False,
-    project: ProjectOption = Path(),
-    track: TrackOption = None,
-) -> None:
+@click.command()
+@click.argument("version", required=False)
+@click.option("--release", is_flag=True, help="Let the gate choose again from the next run.")
+@project_option
+@track_option
+def promote(version: str | None, release: bool, project: Path, track: str | None) -> None:
     """Roll back or forward to a version, and pin it until it is released."""
     from ner_core.track.gate import pin
     from ner_core.track.registry import Registry

@@ -1,17 +1,17 @@
 import shlex
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ner_core.errors import EvertagError
-from pipelines.commands.shared import ProjectOption, TrackOption, print_table, say
+from pipelines.commands.shared import print_table, project_option, say, track_option
 
 if TYPE_CHECKING:
     from ner_core.track.track import Track
 
-_DAY = ["%Y-%m-%d"]
+_DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _show_results(track: "Track") -> None:
@@ -23,13 +23,13 @@ def _show_results(track: "Track") -> None:
         print(f"Entities (Parquet): {track.paths.all_entities}\nModel in use:       {track.paths.champion}\n")
 
 
-def run(
-    project: ProjectOption = Path(),
-    track: TrackOption = None,
-    domains: Annotated[str, typer.Option(help="Only these domains, with commas between them.")] = "",
-    since: Annotated[datetime | None, typer.Option(formats=_DAY, help="Crawl the history from this day.")] = None,
-    until: Annotated[datetime | None, typer.Option(formats=_DAY, help="Crawl the history up to this day.")] = None,
-) -> None:
+@click.command()
+@project_option
+@track_option
+@click.option("--domains", default="", metavar="A,B", help="Only these domains.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Crawl the history from this day.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Crawl the history up to this day.")
+def run(project: Path, track: str | None, domains: str, since: datetime | None, until: datetime | None) -> None:
     """Crawl what is new, tag it, retrain if enough has changed, and gate the new model."""
     from pipelines.project import load_project
 
@@ -51,4 +51,4 @@ def run(
     for finding in findings:
         say(f"{finding.level}: {finding}")
     if any(finding.level == "error" for finding in findings):
-        raise typer.Exit(1)
+        raise SystemExit(1)

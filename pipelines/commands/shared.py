@@ -4,17 +4,21 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import BinaryIO, get_args
 
-import typer
+import click
 
+from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.storage import whole_file
 
-ProjectOption = Annotated[Path, typer.Option(envvar="EVERTAG_PROJECT", help="The folder that holds evertag.yaml.")]
-TrackOption = Annotated[str | None, typer.Option(help="Only this track.")]
-LangOption = Annotated[Literal["zh", "vi"], typer.Option(help="The language of the text.")]
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model's folder.")]
+PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a path
+project_option = click.option(
+    "--project", type=PATH, default=".", envvar="EVERTAG_PROJECT", help="The folder that holds evertag.yaml."
+)
+track_option = click.option("--track", help="Only this track.")
+lang_option = click.option("--lang", type=click.Choice(get_args(Lang)), required=True, help="The text's language.")
+model_argument = click.argument("model", type=PATH)
 
 
 def say(message: object) -> None:

@@ -1,18 +1,17 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pipelines.commands.shared import ModelArgument, open_output
+from pipelines.commands.shared import PATH, model_argument, open_output
 
 
-def tag(
-    model: ModelArgument,
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A file or folder of text, or - for standard input.")],
-    out: Annotated[Path | None, typer.Option(help="Write here, not to standard output.")] = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="By default, one for each core.")] = None,
-) -> None:
-    """Tag text. Prints JSON Lines: one record for each input record, in order."""
+@click.command()
+@model_argument
+@click.argument("source", metavar="INPUT", type=PATH)
+@click.option("--out", type=PATH, help="Write here, not to standard output.")
+@click.option("--threads", type=click.IntRange(1), help="By default, one for each core.")
+def tag(model: Path, source: Path, out: Path | None, threads: int | None) -> None:
+    """Tag a file, a folder, or - for standard input. Prints JSON Lines, a record for each input record."""
     import orjson
 
     from ner_core import Tagger

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ner_core.errors import EvertagError
-from pipelines.commands.shared import LangOption, say
+from pipelines.commands.shared import PATH, lang_option, say
 
 
 def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
@@ -28,20 +28,31 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
+@click.command()
+@lang_option
+@click.option("--recipe", required=True, help="The recipe's name, such as fast.")
+@click.option("--train", type=PATH, required=True, help="Labels to learn from: a file or a folder.")
+@click.option("--dev", type=PATH, help="Labels to score on. Without them the model is unscored.")
+@click.option("--unlabelled", type=PATH, help="Raw text. A folder's subfolders are domains.")
+@click.option("--pool-size", type=click.IntRange(1), help="The most unlabelled sentences to take from a domain.")
+@click.option("--dictionary", type=PATH, multiple=True, help="A catalogue or word list. May be repeated.")
+@click.option("--teacher", metavar="NAME", help="A pretrained encoder: a hub id or a folder.")
+@click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override the recipe. May be repeated.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--out", type=PATH, required=True, help="The model's folder. It appears when the model is complete.")
 def train(
-    lang: LangOption,
-    recipe: Annotated[str, typer.Option(help="The recipe's name, such as fast.")],
-    train: Annotated[Path, typer.Option(help="Labels to learn from: a file or a folder.")],
-    out: Annotated[Path, typer.Option(help="The model's folder. It appears when the model is complete.")],
-    dev: Annotated[Path | None, typer.Option(help="Labels to score on. Without them the model is unscored.")] = None,
-    unlabelled: Annotated[Path | None, typer.Option(help="Raw text. A folder's subfolders are domains.")] = None,
-    dictionary: Annotated[list[Path] | None, typer.Option(help="A catalogue or word list. May be repeated.")] = None,
-    teacher: Annotated[str | None, typer.Option(help="A pretrained encoder: a hub id or a folder.")] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    pool_size: Annotated[int | None, typer.Option(min=1, help="The most unlabelled sentences a domain.")] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override the recipe. May be repeated.")
-    ] = None,
+    *,
+    lang: str,
+    recipe: str,
+    train: Path,
+    dev: Path | None,
+    unlabelled: Path | None,
+    pool_size: int | None,
+    dictionary: tuple[Path, ...],
+    teacher: str | None,
+    overrides: tuple[str, ...],
+    seed: int,
+    out: Path,
 ) -> None:
     """Train one model, outside any project. Called again after an interruption, it resumes."""
     import json
@@ -50,7 +61,7 @@ def train(
     from ner_core.track.training import train_model
 
     teaching = [f"teacher.name={json.dumps(teacher, ensure_ascii=False)}"] if teacher else []
-    settings = parse_overrides([*(overrides or []), *teaching])
+    settings = parse_overrides([*overrides, *teaching])
     config = TrackConfig.checked(
         language=lang,
         recipe=recipe,

@@ -2,14 +2,16 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from pipelines.commands.shared import ProjectOption, say
+from pipelines.commands.shared import project_option, say
 
 
-def ui(project: ProjectOption = Path(), port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
+@click.command()
+@project_option
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def ui(project: Path, port: int) -> None:
     """Serve Dagster's web UI on loopback, with the daemon that runs the schedule and backfills."""
     from pipelines.project import PROJECT_VARIABLE, load_project
 

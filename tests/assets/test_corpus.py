@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from assets.inputs import file_changes
-from assets.metadata import metadata_of
+from assets.metadata import metadata_of, plots_in
 
 LTP_PYTHON = Path(__file__).parents[2] / ".venv-ltp" / "bin" / "python"
 RELIC = "错金银鸟篆文青铜壶"
@@ -38,11 +38,11 @@ def test_a_bad_label_file_fails_its_asset_by_file_and_line(make_graph, tmp_path)
         graph.materialize("labels")
 
 
-def test_only_a_change_to_the_files_is_observed(make_graph, tmp_path):
+def test_only_a_change_to_the_files_is_reported(make_graph, tmp_path):
     (tmp_path / "labels").mkdir()
     graph = make_graph({"hall": "鼎"}, labels={"train": tmp_path / "labels"})
-    for observation in file_changes(graph.track, graph.instance):
-        graph.instance.report_runless_asset_event(observation)
+    for change in file_changes(graph.track, graph.instance):
+        graph.instance.report_runless_asset_event(change)
     assert file_changes(graph.track, graph.instance) == []
     (tmp_path / "labels" / "more.jsonl").touch()
     assert [change.asset_key.path[1] for change in file_changes(graph.track, graph.instance)] == ["label_files"]
@@ -51,3 +51,10 @@ def test_only_a_change_to_the_files_is_observed(make_graph, tmp_path):
 def test_crawled_text_stays_text_in_a_preview():
     shown = metadata_of({"preview": pa.table({"text": ["![a](b)|\n<i>"]})})["preview"].value
     assert shown.splitlines()[2] == r"| \!\[a\]\(b\)\| \<i\> |"
+
+
+def test_a_plot_travels_inside_its_metadata(tmp_path):
+    (tmp_path / "curve.png").write_bytes(b"PNG")
+    assert metadata_of(plots_in(tmp_path)) == {
+        "plot/curve": dg.MetadataValue.md("![curve](data:image/png;base64,UE5H)\n")
+    }

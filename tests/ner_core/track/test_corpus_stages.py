@@ -7,6 +7,7 @@ from ner_core.errors import EvertagError
 from ner_core.tables import read_records
 from ner_core.track.documents import update_documents
 from ner_core.track.labels import current_labels, update_labels
+from ner_core.track.learning import current_lesson
 from ner_core.track.pools import update_pool
 from ner_core.track.sentences import update_sentences
 
@@ -80,6 +81,18 @@ def test_the_pool_waits_for_enough_new_text_but_never_keeps_a_dev_sentence(make_
     assert (held.version, held.report["waiting"]) == (first.version, 1)
     assert len(texts_in(night(33, "别的话。")[1])) == 33
     assert set(texts_in(night(33, relic(0)["text"])[1])) == {relic(number)["text"] for number in range(1, 33)}
+
+
+def test_nothing_learns_from_a_pool_that_dev_has_overtaken(make_track, write_lines):
+    source = {"files": write_lines("texts.jsonl", map(relic, range(3)))}
+    build(make_track(sources=source))
+    dev = write_lines("dev.jsonl", [labelled(relic(1)["text"])])
+    track = make_track(sources=source, labels={"dev": dev}, settings={"self_training": {"rounds": 1}})
+    update_labels(track)
+    with pytest.raises(EvertagError, match="pool of texts holds dev"):
+        current_lesson(track)
+    update_pool(track, "texts")
+    assert list(current_lesson(track).inputs.pools) == ["texts"]
 
 
 def test_a_missing_source_loses_nothing(make_track, write_lines):
