@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets.corpus import SiteOpener, corpus_assets
 from assets.housekeeping import housekeeping_asset
-from assets.inputs import input_assets
+from assets.inputs import file_specs, input_assets
 from assets.learning import learning_assets
 from assets.serving import serving_assets
 from ner_core.track.track import Track
@@ -19,3 +19,8 @@ def track_assets(track: Track, open_site: SiteOpener) -> list[dg.AssetsDefinitio
         *serving_assets(track),
         housekeeping_asset(track),
     ]
+
+
+def track_graph(track: Track, open_site: SiteOpener) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    """The track's assets, and the user's files that they read."""
+    return [*file_specs(track), *track_assets(track, open_site)]

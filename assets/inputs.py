@@ -45,7 +45,7 @@ def file_changes(track: Track, instance: dg.DagsterInstance) -> list[dg.AssetMat
             version = "unreadable"
         key = key_of(track, name)
         seen = [record.asset_materialization for record in instance.fetch_materializations(key, limit=1).records]
-        if not any(last and last.tags.get(_DATA_VERSION_TAG) == version for last in seen):
+        if not any(last and (last.tags or {}).get(_DATA_VERSION_TAG) == version for last in seen):
             changes.append(dg.AssetMaterialization(key, tags={_DATA_VERSION_TAG: version}))
     return changes
 

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from assets.factory import track_assets
-from assets.inputs import file_changes, file_specs
+from assets.factory import track_graph
+from assets.inputs import file_changes
 from ner_core.errors import EvertagError
 from ner_core.track.track import BusyError
 from pipelines.launching import LaunchingRunner
@@ -73,7 +73,7 @@ def _file_sensor(project: Project) -> dg.SensorDefinition:
 def definitions_of(project: Project) -> dg.Definitions:
     tracks, job = project.tracks.values(), _night_job(project)
     return dg.Definitions(
-        assets=[asset for track in tracks for asset in (*file_specs(track), *track_assets(track, project.open_site))],
+        assets=[asset for track in tracks for asset in track_graph(track, project.open_site)],
         jobs=[job],
         schedules=[_schedule(project, job)],
         sensors=[_file_sensor(project)],

@@ -80,8 +80,9 @@ class _Night:
         return Step(track, assets, [domain], {"pages": days, "entities": {"retag_limit": 0}})
 
     def is_current(self, step: Step, lesson: str) -> bool:
-        for partitions in [[key] for key in step.partitions] or [None]:
-            wanted = dg.AssetRecordsFilter(asset_key=step.keys[0], asset_partitions=partitions)
+        """Whether the instance has seen all of a learning step made from these very inputs."""
+        for key in step.partitions or [""]:
+            wanted = dg.AssetRecordsFilter(asset_key=step.keys[0], asset_partitions=[key] if key else None)
             events = [r.asset_materialization for r in self.runner.instance.fetch_materializations(wanted, 1).records]
             if not any(event and event.metadata.get(LESSON) == dg.MetadataValue.text(lesson) for event in events):
                 return False

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import dagster as dg
 
-from assets.factory import track_assets
-from assets.inputs import file_specs
+from assets.factory import track_graph
 from assets.stage import key_of
 from ner_core.track.track import Track
 from pipelines.project import Project
@@ -105,10 +104,7 @@ class LocalRunner:
 
     def __init__(self, project: Project, instance: dg.DagsterInstance) -> None:
         self.instance = instance
-        self._assets = {
-            name: [*file_specs(track), *track_assets(track, project.open_site)]
-            for name, track in project.tracks.items()
-        }
+        self._assets = {name: track_graph(track, project.open_site) for name, track in project.tracks.items()}
 
     def run(self, steps: Sequence[Step]) -> list[StepResult]:
         return [self._run(step) for step in steps]

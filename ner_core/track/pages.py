@@ -6,7 +6,7 @@ from ner_core.crawl.crawler import crawl
 from ner_core.crawl.store import PageStore
 from ner_core.track.health import still_publishing
 from ner_core.track.sources import listing_version
-from ner_core.track.track import Check, Outcome, Track
+from ner_core.track.track import Check, Outcome, Track, now_and_then
 
 _GROWTH_DAYS_KEPT = 60
 
@@ -27,7 +27,7 @@ def update_pages(
 
         store = PageStore(track.paths.pages(domain))
         site, politeness = source.described_site(base_url), track.config.crawl
-        crawled = crawl(site, domain, store, politeness, track.paths.pace, since, until, progress=track.progress)
+        crawled = crawl(site, domain, store, politeness, track.paths.pace, since, until, now_and_then(track.progress))
         growth = set(track.recall("pages", domain).get("growth_days", []))
         if crawled.fetched and not (since or until):
             growth.add(date.today().isoformat())
@@ -46,4 +46,7 @@ def update_pages(
             "crawl_finished": Check(not crawled.stopped, crawled.stopped or "The site answered."),
             "still_publishing": still_publishing([date.fromisoformat(day) for day in growth_days], date.today()),
         }
-        return Outcome(store.version, f"{crawled.fetched:,} new of {len(store):,} pages", report, checks)
+        summary = f"{crawled.fetched:,} new of {len(store):,} pages"
+        summary += "; the crawl reached its cap, and the next one goes on" if crawled.capped else ""
+        summary += f"; {len(crawled.problems):,} problems, such as: {crawled.problems[0]}" if crawled.problems else ""
+        return Outcome(store.version, summary, report, checks)

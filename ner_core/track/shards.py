@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from ner_core.storage import fingerprint
 from ner_core.tables import read_table, write_table
+from ner_core.track.track import now_and_then
 
 SHARDS = 32
 ID = "document_id"
@@ -86,7 +87,7 @@ class ShardedTable:
         progress: Callable[[str], None],
     ) -> None:
         """Replace the rows of `changed`, a file at a time: memory is bounded, and a killed run keeps its work."""
-        done = 0
+        done, progress = 0, now_and_then(progress)
         for shard, ids in _by_shard([*changed, *removed]).items():
             file, fresh = self._file(shard), [id for id in ids if id in changed]
             stamps, parts = {}, [make_rows(fresh) if fresh else self.schema.empty_table()]
@@ -100,8 +101,7 @@ class ShardedTable:
             else:
                 file.unlink()
             done += len(fresh)
-            if len(changed) >= 1000:
-                progress(f"{done:,} of {len(changed):,} documents")
+            progress(f"{done:,} of {len(changed):,} documents")
 
     def _write(self, file: Path, rows: pa.Table, stamps: Mapping[str, Stamp]) -> None:
         record = orjson.dumps({id: list(stamps[id]) for id in sorted(stamps)})

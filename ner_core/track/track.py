@@ -1,5 +1,6 @@
 """What every stage function takes and returns."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -77,6 +78,19 @@ class Track:
     def remember(self, stage: str, domain: str = "", /, **notes: Any) -> None:
         if notes != self.recall(stage, domain):
             write_json(self.paths.notes(stage, domain), notes)
+
+
+def now_and_then(progress: Callable[[str], None], seconds: float = 5) -> Callable[[str], None]:
+    """Pass a running count on only every few seconds. Each message costs Dagster a database write."""
+    last = time.monotonic()
+
+    def tell(message: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= seconds:
+            last = time.monotonic()
+            progress(message)
+
+    return tell
 
 
 def read_if_there(path: Path) -> dict[str, Any]:

@@ -3,8 +3,7 @@ import json
 import dagster as dg
 import pytest
 
-from assets.factory import track_assets
-from assets.inputs import file_specs
+from assets.factory import track_graph
 from ner_core.track.config import TrackConfig
 from ner_core.track.paths import TrackPaths
 from ner_core.track.track import Track
@@ -20,7 +19,7 @@ class Graph:
             (folder / "texts" / domain / "all.jsonl").write_text(json.dumps({"id": "1", "text": text}))
         config = TrackConfig.checked(language="zh", recipe="fast", sources={"files": folder / "texts"}, **config)
         self.track = Track(config, TrackPaths(folder / "data", "relics"))
-        self.assets = [*file_specs(self.track), *track_assets(self.track, shipped_project().open_site)]
+        self.assets = track_graph(self.track, shipped_project().open_site)
         self.instance = dg.DagsterInstance.ephemeral()
 
     def materialize(self, *names, **options):
