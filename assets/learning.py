@@ -3,10 +3,11 @@
 from typing import Any
 
 import dagster as dg
-from ner_core.learn.stages import Artifact, Stage, stages_of
 
 from assets.metadata import metadata_of, plots_in
 from assets.stage import CheckKind, StageFunction, domain_partitions, key_of, stage_asset
+from ner_core.learn.job import Artifact
+from ner_core.learn.stages import Stage, stages_of
 from ner_core.storage import fingerprint
 from ner_core.track.gate import submit_candidate
 from ner_core.track.learning import open_learner, recipe_version

@@ -13,19 +13,14 @@ from ner_core import Record, Tagger
 from ner_core.corpus.records import Lang
 from ner_core.corpus.splitting import split_record
 from ner_core.formats.labels import read_labels
+from ner_core.learn.job import Inputs
+from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
-from ner_core.learn.stages import Inputs, Learner
-from ner_core.storage import fingerprint
-from ner_core.tables import write_records
 from ner_core.track.config import TrackConfig
-from ner_core.track.dictionary import update_dictionary
-from ner_core.track.documents import update_documents
-from ner_core.track.labels import update_labels
 from ner_core.track.learning import current_lesson
 from ner_core.track.paths import TrackPaths
-from ner_core.track.pools import update_pool
-from ner_core.track.sentences import update_sentences
 from ner_core.track.track import Track
+from ner_core.track.training import prepare_inputs
 
 
 def log(message: str) -> None:
@@ -66,15 +61,9 @@ class DataSet:
         settings: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> Learner:
-        def stored(records: Sequence[Record]) -> Path:
-            path = self.work / "labels" / f"{fingerprint([record.text for record in records])}.parquet"
-            if not path.exists():
-                write_records(path, self.sentences(records))
-            return path
-
         chosen = recipe_named(recipe, settings)
         pools = self.inputs.pools if chosen.uses_pool else {}
-        inputs = replace(self.inputs, train=stored(train), dev=stored(dev) if dev else None, pools=pools)
+        inputs = replace(self.inputs, pools=pools).with_labels(self.sentences(train), self.sentences(dev), self.work)
         return Learner(inputs, chosen, self.work / "models", seed, log)
 
     def predictions(self, learner: Learner, stage: str = "candidate") -> list[Record]:
@@ -84,13 +73,8 @@ class DataSet:
 def _prepared(name: str, lang: Lang, train: Path, scored: Path, work: Path, **more: Any) -> DataSet:
     labels = {"test": [train.resolve(), scored.resolve()]}
     config = TrackConfig.model_validate({"language": lang, "recipe": "scrner", "labels": labels, **more})
-    track = Track(config, TrackPaths(work, name), log)
-    update_dictionary(track)
-    update_labels(track)
-    for domain in track.domains:
-        update_documents(track, domain)
-        update_sentences(track, domain, segment=False)
-        update_pool(track, domain, segment=True)
+    track = Track(config, TrackPaths(work, name))
+    prepare_inputs(track)
     inputs = current_lesson(track).inputs
     return DataSet(name, read_labels(train, lang), read_labels(scored, lang), inputs, work / f"{name}-runs")
 

@@ -9,13 +9,27 @@ import click
 
 from ner_core.errors import EvertagError
 from ner_core.track.faults import plain_faults
-from pipelines.commands import compare, convert, evaluate, extract, init, models, promote, run, tag, train, ui
+from pipelines.commands import (
+    compare,
+    convert,
+    cross_domain,
+    evaluate,
+    extract,
+    init,
+    models,
+    promote,
+    run,
+    tag,
+    train,
+    ui,
+)
 
 _COMMANDS = [
     init.init,
     run.run,
     ui.ui,
     train.train,
+    cross_domain.cross_domain,
     tag.tag,
     evaluate.evaluate,
     convert.convert,

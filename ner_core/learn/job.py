@@ -1,16 +1,21 @@
 """What a learning stage is given."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.segmentation import SegmenterConfig
+from ner_core.corpus.units import text_keys
 from ner_core.learn.recipes import Recipe
-from ner_core.tables import read_records
+from ner_core.storage import fingerprint
+from ner_core.tables import read_records, write_records
 
 Progress = Callable[[str], None]
 Report = dict[str, Any]
@@ -47,6 +52,25 @@ class Inputs:
     @cached_property
     def entries(self) -> Dictionary | None:
         return Dictionary.load(self.dictionary) if self.dictionary else None
+
+    def with_labels(self, train: Sequence[Record], dev: Sequence[Record], folder: Path) -> "Inputs":
+        """The same inputs with other labels, which are stored in `folder`."""
+        return replace(self, train=_stored(train, folder), dev=_stored(dev, folder) if dev else None)
+
+    def with_pools_free_of(self, records: Sequence[Record], folder: Path) -> "Inputs":
+        banned, pools = text_keys([record.text for record in records], self.lang), {}
+        for domain, path in self.pools.items():
+            pool = read_records(path)
+            allowed = ~np.isin(text_keys([record.text for record in pool], self.lang), banned)
+            pools[domain] = _stored(list(compress(pool, allowed)), folder)
+        return replace(self, pools=pools)
+
+
+def _stored(records: Sequence[Record], folder: Path) -> Path:
+    path = folder / f"{fingerprint([(record.text, record.spans) for record in records])}.parquet"
+    if not path.exists():
+        write_records(path, records)
+    return path
 
 
 @dataclass(frozen=True)

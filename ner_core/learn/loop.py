@@ -22,12 +22,14 @@ def seeded(seed: int, threads: int) -> Iterator[None]:
     """Fix torch's random numbers and thread count for the block, and give the caller's back after it."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads or before)
+    torch.set_flush_denormal(True)  # gradients of settled examples are tiny, and denormals are slow
     try:
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             yield
     finally:
         torch.set_num_threads(before)
+        torch.set_flush_denormal(False)
 
 
 def device_for(settings: Optimiser) -> torch.device:

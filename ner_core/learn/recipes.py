@@ -19,7 +19,7 @@ class Optimiser:
     """A run takes `epochs` passes over its data, but no fewer than `min_steps` and no more than `max_steps`."""
 
     epochs: PositiveFloat = 10
-    min_steps: PositiveInt = 800
+    min_steps: PositiveInt = 1500
     max_steps: PositiveInt = 20_000
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 0.005
@@ -40,16 +40,13 @@ class Optimiser:
 
 @dataclass(frozen=True, config=STRICT)
 class Training(Optimiser):
-    swapped_share: Share = 0.25  # of batches, those whose mentions are swapped for others
+    swapped_share: Share = 0.4  # of batches, those whose mentions are swapped for others
     max_swapped: PositiveInt = 20_000
-    rare_dropout: NonNegativeFloat = 3  # a feature seen n times is hidden with probability a / (a + n)
-    feature_dropout: Share = 0.1
+    rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
+    feature_dropout: Share = 0.2
     dictionary_dropout: Share = 0.3
-    margin: NonNegativeFloat = 0
-    miss_margin: NonNegativeFloat = 0
     knowledge_dropout: Share = 0.2
     names: bool = True
-    own_losses: NonNegativeFloat = 1.0
 
 
 @dataclass(frozen=True, config=STRICT)

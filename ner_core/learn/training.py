@@ -115,7 +115,7 @@ def train(
         if "knowledge" in inputs:
             inputs["knowledge"] *= (torch.rand(cells.shape[1], 1) >= settings.knowledge_dropout).numpy()
         tensors = network.tensors({**inputs, "tags": tags[batch[0]][cells]})
-        return _loss(network, tensors, settings)
+        return _loss(network, tensors)
 
     dev = featurizer.sentences(dev).records
     dev_f1 = (lambda: evaluate(model.tagger(), dev).f1) if dev else None
@@ -133,18 +133,15 @@ def _in_turn(shares: Array, steps: int) -> list[int]:
     return order
 
 
-def _loss(network: Network, batch: dict[str, Tensor], settings: Training) -> Tensor:
+def _loss(network: Network, batch: dict[str, Tensor]) -> Tensor:
     emissions, encoder_scores, window_scores = network(batch)
     tags, lengths = batch["tags"], batch["lengths"]
-    if window_scores is not None and settings.own_losses:
+    if window_scores is not None:
         # Each path must also do the job alone: the sum of two taggers errs less than one that leans on the other.
         views = torch.cat([2 * encoder_scores, 2 * window_scores], 1)
-        loss = (
-            network.crf.loss(views, lengths.repeat(2), tags.repeat(1, 2), settings.margin, settings.miss_margin).sum()
-            / 2
-        )
+        loss = network.crf.loss(views, lengths.repeat(2), tags.repeat(1, 2)).sum() / 2
     else:
-        loss = network.crf.loss(emissions, lengths, tags, settings.margin, settings.miss_margin).sum()
+        loss = network.crf.loss(emissions, lengths, tags).sum()
     if network.prelabels is not None:
         real = torch.arange(len(tags), device=tags.device)[:, None] < lengths
         softmax_scores = encoder_scores if window_scores is None else encoder_scores + window_scores

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ner_core.model.lattice import IMPOSSIBLE, Lattice
-from ner_core.model.tags import FREE, OUTSIDE, Tagset
+from ner_core.model.tags import FREE, Tagset
 
 
 class _LogPartition(torch.autograd.Function):
@@ -41,13 +41,10 @@ class Crf(torchcrf.CRF):
         from_edge = functional.pad(self.start_transitions, (0, 1))
         return torch.cat([from_tags, from_edge[None]]).masked_fill(~self.legal, IMPOSSIBLE)
 
-    def loss(
-        self, emissions: Tensor, lengths: Tensor, tags: Tensor, margin: float = 0, miss_margin: float = 0
-    ) -> Tensor:
+    def loss(self, emissions: Tensor, lengths: Tensor, tags: Tensor) -> Tensor:
         """For each sentence, minus the log-probability of all the paths that agree with `tags` where not FREE."""
         every_tag = torch.arange(self.num_tags, device=tags.device)
         ruled_out = (tags[..., None] != every_tag) & (tags[..., None] != FREE)  # [steps, sentences, tags]
-        costs = ruled_out * (margin + miss_margin * (every_tag == OUTSIDE))
-        both = torch.cat([emissions + costs, emissions.masked_fill(ruled_out, IMPOSSIBLE)], 1)
+        both = torch.cat([emissions, emissions.masked_fill(ruled_out, IMPOSSIBLE)], 1)
         free, agreeing = _LogPartition.apply(both, lengths.repeat(2), self.moves()).chunk(2)
         return (free - agreeing).float()

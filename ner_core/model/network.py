@@ -26,6 +26,13 @@ class Pretrained:
     transformer: nn.Module | None = None
 
 
+def _kinship(tagset: Tagset) -> Tensor:
+    """[tags, tags]: a vote for a tag counts a little for those of its label and of its role, so few labels go far."""
+    label, role = (torch.arange(len(tagset)) + 3) // 4, torch.from_numpy(tagset.roles)
+    related = 0.3 * (label[:, None] == label) + 0.2 * (role[:, None] == role)
+    return torch.eye(len(tagset)) + related * (label > 0)
+
+
 class Network(nn.Module):
     def __init__(self, settings: NetworkSettings, featurizer: Featurizer, tagset: Tagset, given: Pretrained) -> None:
         super().__init__()
@@ -50,14 +57,8 @@ class Network(nn.Module):
         self.head = nn.Linear(2 * settings.hidden or settings.width, tags)
         self.prelabels = nn.Parameter(torch.eye(tags)) if settings.prelabel_threshold else None
         self.crf = Crf(tagset)
-        label, role = (torch.arange(tags) + 3) // 4, torch.from_numpy(tagset.roles)
-        self.register_buffer(
-            "kinship",
-            torch.eye(tags)
-            + settings.kin * (label[:, None] == label) * (label > 0)
-            + settings.kin2 * (role[:, None] == role) * (label > 0),
-            persistent=False,
-        )
+        self.kinship: Tensor
+        self.register_buffer("kinship", _kinship(tagset), persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor | None]:
         """[steps, sentences, tags]: the CRF's emissions, the encoder's own scores, and the window's."""

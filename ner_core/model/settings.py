@@ -20,8 +20,6 @@ class NetworkSettings:
     hidden: NonNegativeInt = 64  # units in each direction of the BiLSTM; 0 for none
     window: Literal[0, 1, 3, 5] = 5  # units that vote directly on each tag
     dropout: Share = 0.3
-    kin: float = 0.3
-    kin2: float = 0.2
     prefix_size: PositiveInt = 100
     prelabel_threshold: Share = 0.0  # 0 for no pre-labels
     max_features: PositiveInt = 100_000

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ner_core.errors import EvertagError
-from ner_core.learn.stages import Artifact, Inputs, Learner, stages_of
+from ner_core.learn.job import Artifact, Inputs
+from ner_core.learn.learner import Learner
+from ner_core.learn.stages import stages_of
 from ner_core.storage import fingerprint
 from ner_core.track.dictionary import current_dictionary
 from ner_core.track.labels import TRAIN, current_labels, dev_file

@@ -4,7 +4,11 @@ demo: true  # the sample site, served on loopback, stands in for chnmuseum and d
 tracks:
   relics:
     language: zh
-    recipe: fast
+    recipe: scrner
+    settings:  # small, so that the demo is quick
+      training: {max_steps: 250, checks: 2}
+      elmo: {size: 48, max_steps: 100, checks: 2}
+      self_training: {rounds: 3, steps: 80, per_round: 40}
     sources:
       - site: chnmuseum
         domains: [collection, news]
@@ -18,7 +22,9 @@ tracks:
 
   news:
     language: vi
-    recipe: fast
+    recipe: deeplml
+    settings:
+      training: {max_steps: 250, checks: 2}
     sources:
       - site: dantri
         domains: [thoi-su, kinh-doanh, the-thao]

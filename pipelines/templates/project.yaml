@@ -9,7 +9,9 @@ night:
 tracks:
   relics:
     language: zh
-    recipe: fast
+    recipe: best
+    settings:
+      first_teacher: scrner
     sources:
       - site: chnmuseum
       # - files: texts/          # your own text, HTML or tables; each subfolder is a domain
@@ -21,7 +23,9 @@ tracks:
 
   news:
     language: vi
-    recipe: fast
+    recipe: best
+    settings:
+      first_teacher: deeplml
     sources:
       - site: dantri
     labels:

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from ner_core import Tagger
-from ner_core.learn.stages import Learner
-from pipelines.commands.train import parse_overrides
+from ner_core.learn.learner import Learner
+from pipelines.commands.learning import parse_overrides
 
 SENTENCE = "这件商代铜鼎现藏于中国国家博物馆。"
 
