@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from cssselect import HTMLTranslator, SelectorError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
-
-def nearest(name: str, choices: list[str]) -> str:
-    close = get_close_matches(name, choices, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+from ner_core.track.strict import Settings
 
 
 def _checked_pattern(pattern: str) -> str:
@@ -41,20 +37,6 @@ Selector = Annotated[str, AfterValidator(_checked_selector)]
 ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | Mapping | BaseModel) else value)
 
 
-class Settings(BaseModel):
-    """Frozen, and refuses an unknown key by naming the nearest one."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}: {nearest(str(key), list(cls.model_fields))}")
-        return given
-
-
 class Pick(Settings):
     """One way to find a value. A `pattern` alone searches the page's source; otherwise it narrows what was found."""
 
@@ -62,7 +44,7 @@ class Pick(Settings):
     attribute: str | None = None
     label: str | None = None
     pattern: Pattern | None = None
-    replace: dict[str, str] = {}
+    replace: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _finds_something(self) -> Self:
@@ -86,4 +68,4 @@ class Layout(Settings):
     remove: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
     published: Picks = ()
     date_format: str | None = None  # for strptime, where the year does not come first
-    fields: dict[str, Picks] = {}
+    fields: dict[str, Picks] = Field(default_factory=dict)

@@ -10,9 +10,10 @@ import yaml
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from ner_core.crawl.addresses import absolute, date_in, host_of, path_of
-from ner_core.crawl.layout import ONE_OR_MORE, Layout, Pattern, Selector, Settings, nearest
+from ner_core.crawl.layout import ONE_OR_MORE, Layout, Pattern, Selector
 from ner_core.errors import EvertagError
 from ner_core.storage import fingerprint
+from ner_core.track.strict import Settings, unknown_name
 
 SITE_NAMES = ("chnmuseum", "dantri")
 
@@ -107,7 +108,7 @@ class Site(Layout):
         if domain in self.sections:
             return self.sections[domain]
         if not (template := self.any_section):
-            raise EvertagError(f"{self.base_url} has no domain {domain!r}: {nearest(domain, list(self.sections))}")
+            raise EvertagError(f"{self.base_url}: {unknown_name('domain', domain, self.sections)}")
         return Section(
             listings=tuple(listing.replace("{domain}", domain) for listing in template.listings),
             feed=template.feed and template.feed.replace("{domain}", domain),
@@ -147,7 +148,7 @@ def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
 def site_named(name: str | None, overrides: Mapping[str, Any] = {}) -> Site:
     """A built-in site with some keys replaced or, with no name, the site that `overrides` describe."""
     if name is not None and name not in SITE_NAMES:
-        raise EvertagError(f"There is no built-in site {name!r}: {nearest(name, list(SITE_NAMES))}")
+        raise EvertagError(unknown_name("built-in site", name, SITE_NAMES))
     base = yaml.safe_load((Path(__file__).parent / "builtin" / f"{name}.yaml").read_bytes()) if name else {}
     settings = _merged(base, overrides)
     if isinstance(fields := overrides.get("fields"), Mapping):  # a field's rule is replaced whole

@@ -11,9 +11,9 @@ LOCAL = {"base_url": "http://127.0.0.1:1"}  # never asked
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ({"titel": "h1"}, "unknown key 'titel': did you mean 'title'"),
-        ({"paging": {"template": "x"}}, "site.paging: unknown key 'template': did you mean 'templates'"),
-        ({"sections": {"news": {"listing": "/"}}}, "site.sections.news: unknown key 'listing'"),
+        ({"titel": "h1"}, "Unknown key 'titel'. Did you mean 'title'"),
+        ({"paging": {"template": "x"}}, "site.paging: Unknown key 'template'. Did you mean 'templates'"),
+        ({"sections": {"news": {"listing": "/"}}}, "site.sections.news: Unknown key 'listing'"),
         ({"text": "div >"}, "site.text.0: 'div >' is no CSS selector"),
         ({"title": "h1::text"}, "is no CSS selector"),
         ({"links": "a["}, "site.links"),
@@ -35,9 +35,9 @@ def test_a_mistake_is_refused_by_its_key(overrides, message):
 
 
 def test_an_unknown_site_or_domain_names_the_nearest():
-    with pytest.raises(EvertagError, match="did you mean 'dantri'"):
+    with pytest.raises(EvertagError, match="Did you mean 'dantri'"):
         site_named("dan-tri", LOCAL)
-    with pytest.raises(EvertagError, match="did you mean 'collection'"):
+    with pytest.raises(EvertagError, match="Did you mean 'collection'"):
         site_named("chnmuseum", LOCAL).section("colection")
 
 
