@@ -6,6 +6,7 @@ from assets.corpus import SiteOpener, corpus_assets
 from assets.housekeeping import housekeeping_asset
 from assets.inputs import file_specs, input_assets
 from assets.learning import learning_assets
+from assets.results import result_assets
 from assets.serving import serving_assets
 from ner_core.track.track import Track
 
@@ -17,6 +18,7 @@ def track_assets(track: Track, open_site: SiteOpener) -> list[dg.AssetsDefinitio
         *corpus_assets(track, open_site),
         *learning_assets(track),
         *serving_assets(track),
+        *result_assets(track),
         housekeeping_asset(track),
     ]
 

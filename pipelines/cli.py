@@ -10,6 +10,7 @@ import click
 from ner_core.errors import EvertagError
 from ner_core.track.faults import plain_faults
 from pipelines.commands import (
+    check,
     compare,
     convert,
     cross_domain,
@@ -26,6 +27,7 @@ from pipelines.commands import (
 
 _COMMANDS = [
     init.init,
+    check.check,
     run.run,
     ui.ui,
     train.train,

@@ -20,11 +20,13 @@ _SPAN_KEYS = [
     for names in ("start, start_offset", "end, end_offset", "label, labels, type", "text, mention", "score")
 ]
 # doccano exports a text that nobody has looked at just like one that holds no entity. It keeps other keys, though.
-_NO_ENTITIES = "no_entities"
+NO_ENTITIES = "no_entities"
+NOTHING = "NO_ENTITY"  # a label that says the same, for a person to put anywhere in such a text
+SPLIT = "evertag_split"  # in a task of the review queue: train or dev. Both tools hand it back.
 
 
 def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
-    """A record for each row that was labelled."""
+    """A record for each row that was labelled, or marked as skipped."""
     for where, row in label_studio.newest_annotations(rows):
         name = _span_list_name(row)
         if name is None:
@@ -33,12 +35,18 @@ def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
         record = record_of({key: value for key, value in row.items() if key != name}, where)
         extra = dict(record.extra)
         is_doccano_export = not is_own_format and ("Comments" in row or type(row.get("id")) is int)
-        if not extra.pop(_NO_ENTITIES, False) and listed == [] and is_doccano_export:
+        if SPLIT in extra and not (is_own_format or is_doccano_export or "updated" in extra):
+            raise EvertagError(
+                f"{where} is a task of the review queue that nobody has checked. "
+                "Import the queue into doccano, and put doccano's export here in its place."
+            )
+        if not extra.pop(NO_ENTITIES, False) and listed == [] and is_doccano_export:
             continue
         unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
         if is_stated := extra.get("offsets") in (CODE_POINTS, UTF_16):
             unit = extra.pop("offsets")
-        yield Record(record.text, placed_spans(record.text, _given_spans(listed, where), unit, is_stated, where), extra)
+        given = [span for span in _given_spans(listed, where) if span.label != NOTHING]
+        yield Record(record.text, placed_spans(record.text, given, unit, is_stated, where), extra)
 
 
 def _span_list_name(row: Row) -> str | None:
@@ -98,5 +106,5 @@ def write_doccano(records: Sequence[Record]) -> Iterator[str]:
         if units[-1] != len(record.text) or not is_normalized("NFC", record.text):
             row["offsets"] = UTF_16
         if is_reviewed and not record.spans:
-            row[_NO_ENTITIES] = True
+            row[NO_ENTITIES] = True
         yield orjson.dumps(row).decode()

@@ -13,16 +13,22 @@ from ner_core.formats.json_rows import Row, parse_json
 
 # The names in the labelling config that written tasks refer to: <Labels name="label" toName="text">.
 LABELS_NAME, TEXT_NAME = "label", "text"
+SKIPPED = "evertag_skipped"
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 
 
 def newest_annotations(rows: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
-    """Turn each task into a row with `spans` and `updated`, or into nothing if nobody labelled it. Other rows pass."""
+    """Turn each task into a row with `spans` and `updated`, or into nothing if nobody saw it. Other rows pass.
+
+    A task that was only skipped is marked `SKIPPED`.
+    """
     flat: dict[object, tuple[str, Row]] = {}  # JSON-MIN and CSV have a row for each annotation
     for where, row in rows:
         try:
             if "annotation_id" in row and "spans" not in row:
-                if row["annotation_id"] and not _is_skipped(row):
+                if _is_skipped(row):
+                    yield where, _labelled(_from_flat(row, where), [], {}) | {SKIPPED: True}
+                elif row["annotation_id"]:
                     found, task = _from_flat(row, where), row.get("id", where)
                     if task not in flat or found.get("updated", "") >= flat[task][1].get("updated", ""):
                         flat[task] = where, found
@@ -30,6 +36,8 @@ def newest_annotations(rows: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, R
                 annotations = row.get("annotations") or row.get("completions") or ()
                 if kept := [annotation for annotation in annotations if not _is_skipped(annotation)]:
                     yield where, _from_task(row["data"], max(reversed(kept), key=_time_of))
+                elif annotations or row.get("cancelled_annotations"):
+                    yield where, _labelled(row["data"], [], {}) | {SKIPPED: True}
             else:
                 yield where, row
         except (TypeError, ValueError, AttributeError, KeyError, OverflowError) as error:
@@ -81,7 +89,24 @@ def reviewed(records: Sequence[Record]) -> list[bool]:
     return [all(s.score is None for s in record.spans) if record.spans else scored == {False} for record in records]
 
 
-def write_label_studio(records: Sequence[Record]) -> Iterator[str]:
+def labelling_config(labels: Sequence[str]) -> str:
+    """The project settings that written tasks suit."""
+    from xml.sax.saxutils import quoteattr
+
+    choices = [f"    <Label value={quoteattr(label)}/>" for label in labels]
+    return "\n".join(
+        [
+            "<View>",
+            f'  <Labels name="{LABELS_NAME}" toName="{TEXT_NAME}">',
+            *choices,
+            "  </Labels>",
+            f'  <Text name="{TEXT_NAME}" value="${TEXT_NAME}"/>',
+            "</View>\n",
+        ]
+    )
+
+
+def write_label_studio(records: Sequence[Record], model_version: str | None = None) -> Iterator[str]:
     """One JSON array, a task on each line. Scored spans become predictions for someone to correct."""
     yield "["
     for number, (record, is_reviewed) in enumerate(zip(records, reviewed(records), strict=True), 1):
@@ -97,6 +122,8 @@ def write_label_studio(records: Sequence[Record]) -> Iterator[str]:
             for index, (start, end, label, text, score) in enumerate(record.spans)
         ]
         labelling: Row = {"result": results}
+        if model_version and not is_reviewed:
+            labelling["model_version"] = model_version
         if scores := [span.score for span in record.spans if span.score is not None]:
             labelling["score"] = min(scores)
         task = {

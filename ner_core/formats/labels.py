@@ -11,7 +11,7 @@ from ner_core.formats import conll, enamex
 from ner_core.formats.decoding import joined
 from ner_core.formats.files import domain_of, files_in, suffix_of
 from ner_core.formats.json_labels import read_json_labels, write_doccano, write_jsonl
-from ner_core.formats.label_studio import write_label_studio
+from ner_core.formats.label_studio import SKIPPED, write_label_studio
 from ner_core.formats.source import Source, open_source
 
 OUTPUT_FORMATS = ("jsonl", *conll.SCHEMES, "enamex", "label-studio", "doccano")
@@ -19,6 +19,12 @@ OUTPUT_FORMATS = ("jsonl", *conll.SCHEMES, "enamex", "label-studio", "doccano")
 
 def read_labels(path: Path, lang: Lang) -> list[Record]:
     """Checked records, in the order of the files' names. A folder's first-level subfolder is `extra["domain"]`."""
+    by_file = read_label_files(path, lang)
+    return with_one_spelling([r for records in by_file.values() for r in records if SKIPPED not in r.extra])
+
+
+def read_label_files(path: Path, lang: Lang) -> dict[Path, list[Record]]:
+    """Each file's records as they are spelt there, with the tasks that are marked `SKIPPED`."""
     path = Path(path)
     by_file: dict[Path, list[Record]] = {}
     untagged: list[Source] = []
@@ -43,10 +49,10 @@ def read_labels(path: Path, lang: Lang) -> list[Record]:
         if domain := domain_of(file, path):
             for record in records:
                 record.extra = {**record.extra, "domain": domain}
-    return _with_one_spelling([record for records in by_file.values() for record in records])
+    return by_file
 
 
-def _with_one_spelling(records: list[Record]) -> list[Record]:
+def with_one_spelling(records: list[Record]) -> list[Record]:
     """PER, per and ＰＥＲ are one type, under the spelling that is used most."""
     usual: dict[str, str] = {}
     counts = Counter(span.label for record in records for span in record.spans)

@@ -13,7 +13,7 @@ from ner_core.crawl.fetcher import Politeness
 from ner_core.errors import EvertagError
 from ner_core.learn.recipes import Recipe, recipe_named
 from ner_core.track.sources import Source
-from ner_core.track.strict import ProjectPath, Settings, one_or_many, only_keys, paths_from_root
+from ner_core.track.strict import ProjectPath, Settings, one_or_many, paths_from_root, refuse_unknown, unknown_name
 
 Paths = Annotated[tuple[ProjectPath, ...], one_or_many]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -24,6 +24,7 @@ class LabelFiles(Settings):
     train: Paths = ()
     dev: Paths = ()
     test: Paths = ()  # only kept out of everything that is learned from
+    types: Annotated[tuple[str, ...], one_or_many] = ()  # offered for labelling, before any label has them
 
 
 class DictionarySource(Settings):
@@ -61,6 +62,32 @@ class GateSettings(Settings):
     type_support: PositiveInt = 30
 
 
+class ReviewSettings(Settings):
+    size: PositiveInt = 100  # training sentences in each domain's queue
+    dev_size: NonNegativeInt = 200
+
+
+class ObjectSettings(Settings):
+    columns: dict[str, str | None] = Field(default_factory=dict)  # each one's entity type; a page's field comes first
+    domains: Annotated[tuple[str, ...], one_or_many] = ()
+    defaults: dict[str, dict[str, str]] = Field(default_factory=dict)  # by domain, then column
+
+    @property
+    def header(self) -> list[str]:
+        cells = [name for column in self.columns for name in (column, f"{column}_from")]
+        return [*cells, "source", "domain", "document_id"]
+
+    @model_validator(mode="after")
+    def _columns_are_known(self) -> Self:
+        if self.model_fields_set and not self.columns:
+            raise ValueError("Name the table's `columns`, as in {name: CRN, dynasty: CRD}.")
+        if twice := [name for name in self.columns if self.header.count(name) > 1]:
+            raise ValueError(f"The table has a column '{twice[0]}' of its own. Choose another name.")
+        for defaults in self.defaults.values():
+            refuse_unknown(defaults, self.columns)
+        return self
+
+
 class TrackConfig(Settings):
     language: Lang
     recipe: str
@@ -70,9 +97,12 @@ class TrackConfig(Settings):
     labels: LabelFiles = LabelFiles()
     dictionaries: Annotated[tuple[DictionarySource, ...], one_or_many] = ()
     segmenter: SegmenterSettings = SegmenterSettings()
-    crawl: Annotated[Politeness, only_keys(Politeness.model_fields)] = Politeness()
+    crawl: Politeness = Politeness()
     pool: PoolSettings = PoolSettings()
     gate: GateSettings = GateSettings()
+    review: ReviewSettings = ReviewSettings()
+    names: ProjectPath | None = None
+    objects: ObjectSettings = ObjectSettings()
     keep_models: PositiveInt = 5
 
     @cached_property
@@ -104,4 +134,7 @@ class TrackConfig(Settings):
                     source.described_site().section(domain)
         except EvertagError as error:
             raise ValueError(str(error)) from error
+        for domain in (*self.objects.domains, *self.objects.defaults):
+            if domain not in self.domains:
+                raise ValueError(f"objects: {unknown_name('domain', domain, self.domains)}")
         return self

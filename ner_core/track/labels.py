@@ -1,20 +1,17 @@
 """`labels`: the user's label files, checked and split into sentences, with train kept apart from dev and test."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from ner_core.corpus.hashing import Array
-from ner_core.corpus.records import Lang, Record
-from ner_core.corpus.splitting import sentence_bounds, split_record
-from ner_core.corpus.units import text_keys
+from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
-from ner_core.formats.labels import read_labels
+from ner_core.formats.json_labels import SPLIT
+from ner_core.review.splits import read_splits
 from ner_core.storage import fingerprint
 from ner_core.tables import read_table, write_records, write_table
 from ner_core.track.sources import listing_version
@@ -22,7 +19,7 @@ from ner_core.track.track import Outcome, Track
 from ner_core.track.versions import Version, Versions
 from ner_core.track.words import TrackSegmenter, open_segmenter
 
-TRAIN, DEV, _HELD_OUT = "train.parquet", "dev.parquet", "held_out.parquet"
+TRAIN, DEV, _HELD_OUT, _SETTLED = "train.parquet", "dev.parquet", "held_out.parquet", "settled.parquet"
 
 
 def current_labels(track: Track) -> Version:
@@ -40,18 +37,9 @@ def held_out_keys(labels: Version) -> Array:
     return read_table(labels.folder / _HELD_OUT)["key"].to_numpy()
 
 
-def _sentences(paths: Sequence[Path], lang: Lang) -> list[Record]:
-    return [sentence for path in paths for record in read_labels(path, lang) for sentence in split_record(record, lang)]
-
-
-def _keys(records: Sequence[Record], lang: Lang) -> tuple[Array, Array]:
-    """A key for each sentence as raw text would be split, and the record that it is in."""
-    pieces = [
-        (index, record.text[start:end])
-        for index, record in enumerate(records)
-        for start, end in sentence_bounds(record.text, lang)
-    ]
-    return text_keys([text for _, text in pieces], lang), np.array([index for index, _ in pieces], np.intp)
+def settled_keys(labels: Version) -> Array:
+    """The keys of every sentence that someone has labelled or skipped."""
+    return read_table(labels.folder / _SETTLED)["key"].to_numpy()
 
 
 def _with_words(records: list[Record], segmenter: TrackSegmenter | None) -> list[Record]:
@@ -62,24 +50,21 @@ def _with_words(records: list[Record], segmenter: TrackSegmenter | None) -> list
 
 
 def _read(track: Track, made_from: str, segmenter: TrackSegmenter | None) -> Version:
-    files, lang = track.config.labels, track.lang
-    given, dev, test = (_sentences(paths, lang) for paths in (files.train, files.dev, files.test))
-    if files.dev and not any(record.spans for record in dev):
-        raise EvertagError(f"The dev labels ({files.dev[0]}) hold no entity, so they cannot score a model.")
-    held_out = np.unique(_keys([*dev, *test], lang)[0])
-    keys, owners = _keys(given, lang)
-    overlap = set(owners[np.isin(keys, held_out)].tolist())
-    train = [record for index, record in enumerate(given) if index not in overlap]
-    if given and not train:
-        raise EvertagError("Every train sentence is in dev or test too. Give them sentences of their own.")
+    splits = read_splits(track.config.labels, track.lang)
+    train, dev = ([sentence.record for sentence in split] for split in (splits.train, splits.dev))
+    sampled = sum(SPLIT in record.extra for record in dev)
+    if not any(record.spans for record in dev):
+        dev = []  # the first few of a sample may hold no entity
 
     def write(folder: Path) -> None:
         write_records(folder / TRAIN, _with_words(train, segmenter))
-        write_table(folder / _HELD_OUT, pa.table({"key": held_out}))
+        write_table(folder / _HELD_OUT, pa.table({"key": splits.held_out}))
+        write_table(folder / _SETTLED, pa.table({"key": splits.settled}))
         if dev:
             write_records(folder / DEV, _with_words(dev, segmenter))
 
-    report = {"train": len(train), "dev": len(dev), "test": len(test), "train_also_held_out": len(overlap)}
+    report = {"train": len(train), "dev": len(dev), "test": len(splits.test), "dev_from_queue": sampled}
+    report |= {"train_also_held_out": len(splits.overlap), "corrected": splits.corrected, "skipped": splits.skipped}
     for split, records in (("train", train), ("dev", dev)):
         counts = Counter(span.label for record in records for span in record.spans)
         report |= {f"{split}/{label}": counts[label] for label in sorted(counts)}
@@ -91,11 +76,13 @@ def update_labels(track: Track) -> Outcome:
     files, segmented = track.config.labels, track.config.learning_recipe.segmented
     with track.lock("labels"), open_segmenter(track) if segmented else nullcontext() as segmenter:
         listings = [listing_version(paths) for paths in (files.train, files.dev, files.test)]
-        made_from = fingerprint(listings, track.lang, segmenter and segmenter.version)
+        made_from = fingerprint(listings, files, track.lang, segmenter and segmenter.version)
         version = Versions(track.paths.labels).current()
         if version is None or version.made_from != made_from:
             version = _read(track, made_from, segmenter)
     summary = "{train:,} train and {dev:,} dev sentences".format_map(version.report)
+    if corrected := version.report["corrected"]:
+        summary += f"; {corrected:,} replaced by newer corrections"
     if overlap := version.report["train_also_held_out"]:
         summary += f"; {overlap:,} more were left out of train because dev or test has them"
     return Outcome(version.name, summary, version.report | {"path": version.folder})

@@ -37,6 +37,28 @@ class TrackPaths:
     def entities(self, domain: str) -> Path:
         return self.all_entities / domain
 
+    def review_queue(self, domain: str) -> Path:
+        return self.review / domain
+
+    @property
+    def review(self) -> Path:
+        return self.root / "review"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results"
+
+    def mentions(self, domain: str) -> Path:
+        return self.results / "mentions" / domain
+
+    def result_table(self, name: str) -> Path:
+        """The Parquet file. Its CSV twin is beside it."""
+        return self.results / f"{name}.parquet"
+
+    @property
+    def report(self) -> Path:
+        return self.results / "report.html"
+
     @property
     def labels(self) -> Path:
         return self.root / "labels"

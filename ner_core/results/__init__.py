@@ -1,0 +1,1 @@
+"""What people read: the tables of mentions, counts and objects, and the report."""

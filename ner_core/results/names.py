@@ -1,0 +1,159 @@
+"""The user's list of aliases, and of names that are always or never tagged. It applies without retraining."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
+
+from ner_core.corpus.dictionary import Dictionary
+from ner_core.corpus.phrases import MAX_PHRASE_UNITS
+from ner_core.corpus.records import Entry, Lang, Span
+from ner_core.corpus.units import text_keys, units_of
+from ner_core.errors import EvertagError
+from ner_core.formats.binary_tables import text_of
+from ner_core.formats.columns import column_named, key_of, keys_of
+from ner_core.formats.files import files_in
+from ner_core.formats.sheets import read_sheets
+from ner_core.track.strict import unknown_name
+
+_COLUMNS = [
+    keys_of("text, alias, mention, 原文, 别名, cụm từ"),
+    keys_of("label, type, 类型, 标签, loại, nhãn"),
+    keys_of("rule, action, 规则, quy tắc"),
+    keys_of("name, canonical, 规范名, tên chuẩn"),
+]
+_KINDS = ("alias", "always", "never")
+
+
+class Rule(NamedTuple):
+    text: str
+    label: str  # empty for any type
+    kind: str
+    name: str  # what the text is counted as; empty for itself
+    where: str
+
+
+def _rule(cells: Sequence[str], where: str, labels: Sequence[str], lang: Lang) -> Rule:
+    text, label, kind, name = cells
+    kind = key_of(kind) or "alias"
+    if kind not in _KINDS:
+        raise EvertagError(f"{where}: {unknown_name('rule', kind, _KINDS)}")
+    spellings = {key_of(known): known for known in labels}
+    if label and labels and kind != "always" and key_of(label) not in spellings:
+        raise EvertagError(f"{where}: {unknown_name('type', label, labels)}")
+    faults = {
+        "the row has no text": not text,
+        "an alias needs a name; otherwise give the rule always or never": kind == "alias" and not name,
+        "the rule always needs a label": kind == "always" and not label,
+        "the rule never takes no name": kind == "never" and bool(name),
+        f"the rule always takes up to {MAX_PHRASE_UNITS} characters or syllables": kind == "always"
+        and len(text) > MAX_PHRASE_UNITS
+        and len(units_of([text], lang)) > MAX_PHRASE_UNITS,
+    }
+    if fault := next((fault for fault, found in faults.items() if found), None):
+        raise EvertagError(f"{where}: {fault}.")
+    return Rule(text, spellings.get(key_of(label), label), kind, name, where)
+
+
+def _rows(path: Path, lang: Lang) -> Iterator[tuple[list[str], str]]:
+    for file in files_in(path):
+        sheets = read_sheets(file, lang, [key for keys in _COLUMNS for key in keys])
+        for number, sheet in enumerate(sheets):
+            header = sheet.header or []
+            names = [column_named(keys, header) for keys in _COLUMNS]
+            if names[0] and (names[2] or names[3]):
+                for line, cells in sheet.rows:
+                    values = [text_of(cells[header.index(name)]) if name else "" for name in names]
+                    if any(values := [normalize("NFC", " ".join(value.split())) for value in values]):
+                        yield values, f"{sheet.place} {line}"
+            elif sheet.header or not number:  # after a table, a sheet with no header holds notes
+                raise EvertagError(f"{file} needs a header with the columns text, label, rule and name.")
+
+
+def spelling_keys(texts: Sequence[str], lang: Lang) -> list[tuple[int, bool]]:
+    """The same for every spelling of a name. The first letter's case counts, since Anh is a name and anh is not."""
+    return list(zip(text_keys(texts, lang).tolist(), (text[:1].islower() for text in texts), strict=True))
+
+
+@dataclass(frozen=True)
+class Names:
+    rules: Sequence[Rule]
+    lang: Lang
+
+    @classmethod
+    def read(cls, path: Path | None, lang: Lang, labels: Sequence[str] = ()) -> "Names":
+        """`labels` are the track's types, where they are known. The rule always may add to them."""
+        rows = list(_rows(path, lang)) if path else []
+        added = [label for (_, label, kind, _), _ in rows if labels and label and key_of(kind) == "always"]
+        names = cls([_rule(cells, where, [*dict.fromkeys([*added, *labels])], lang) for cells, where in rows], lang)
+        names._refuse_clashes()
+        return names
+
+    @cached_property
+    def _by_text(self) -> dict[tuple[int, bool], list[Rule]]:
+        grouped = defaultdict(list)
+        for key, rule in zip(spelling_keys([rule.text for rule in self.rules], self.lang), self.rules, strict=True):
+            grouped[key].append(rule)
+        return dict(grouped)
+
+    @cached_property
+    def _name_keys(self) -> dict[str, tuple[int, bool]]:
+        names = [rule.name for rule in self.rules]
+        return dict(zip(names, spelling_keys(names, self.lang), strict=True))
+
+    def _refuse_clashes(self) -> None:
+        for rules in self._by_text.values():
+            for place, rule in enumerate(rules):
+                for other in rules[:place]:
+                    kinds, same = {rule.kind, other.kind}, rule.label == other.label
+                    if (
+                        (same and rule.name and other.name and rule.name != other.name)
+                        or (kinds == {"always"} and not same)
+                        or (kinds == {"always", "never"} and (same or not (rule.label and other.label)))
+                    ):
+                        raise EvertagError(f"{rule.where}: '{rule.text}' has another rule already, at {other.where}.")
+        for rule in self.rules:
+            self._name(rule.name, self._name_keys[rule.name], rule.label)
+
+    def _name(self, text: str, key: tuple[int, bool], label: str) -> str:
+        """Follow aliases to their end. One for this very type comes before one for any."""
+        passed: list[Rule] = []
+        while aliases := [rule for rule in self._by_text.get(key, ()) if rule.name and rule.label in (label, "")]:
+            rule = max(aliases, key=lambda rule: rule.label)
+            if self._name_keys[rule.name] == key:
+                return rule.name
+            if rule in passed:
+                raise EvertagError(f"{rule.where}: the aliases of '{rule.text}' lead round in a circle.")
+            passed.append(rule)
+            text, key = rule.name, self._name_keys[rule.name]
+        return text
+
+    def names_of(self, texts: Sequence[str], labels: Sequence[str]) -> list[str]:
+        """What each mention is counted as."""
+        keys = spelling_keys(texts, self.lang)
+        return [self._name(*mention) for mention in zip(texts, keys, labels, strict=True)]
+
+    def allowed(self, texts: Sequence[str], labels: Sequence[str]) -> list[bool]:
+        return [
+            not any(rule.kind == "never" and rule.label in (label, "") for rule in self._by_text.get(key, ()))
+            for key, label in zip(spelling_keys(texts, self.lang), labels, strict=True)
+        ]
+
+    @cached_property
+    def always(self) -> Dictionary | None:
+        entries = [Entry(rule.text, rule.kind) for rule in self.rules if rule.kind == "always"]
+        return Dictionary.build(entries, self.lang) if entries else None
+
+    def find(self, texts: Sequence[str]) -> list[tuple[int, Span]]:
+        """Each name that is always tagged, with the place of the text that it is in."""
+        found = self.always.find(texts) if self.always else []
+        matches = [(place, span) for place, spans in enumerate(found) for span in spans]
+        keys = spelling_keys([span.text for _, span in matches], self.lang)
+        return [
+            (place, span._replace(label=label))
+            for (place, span), key in zip(matches, keys, strict=True)
+            for label in {rule.label for rule in self._by_text.get(key, ()) if rule.kind == "always"}
+        ]

@@ -1,0 +1,1 @@
+"""Which sentences to label next, and what becomes of the labels that come back."""

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from pipelines.commands.shared import project_option, track_option
+
+
+@click.command()
+@project_option
+@track_option
+def check(project: Path, track: str | None) -> None:
+    """Look for mistakes in the config, labels and other files, before any crawling or training."""
+    from pipelines.project import load_project
+
+    loaded = load_project(project)
+
+    from ner_core.review.audit import audit
+    from pipelines.graph import definitions_of
+
+    definitions_of(loaded)  # only Dagster can tell a bad cron line
+    failed = False
+    for chosen in loaded.chosen(track):
+        problems = sorted(audit(chosen), key=lambda problem: problem.level)
+        for level, message in problems:
+            # Messages quote labelled text, whose control characters must not reach a terminal.
+            shown = "".join(char if char.isprintable() or char == "\n" else " " for char in message)
+            print(f"{chosen.name}: {level}: {shown}")
+        errors = sum(problem.level == "error" for problem in problems)
+        print(f"{chosen.name}: errors: {errors}, warnings: {len(problems) - errors}")
+        failed |= errors > 0
+    if failed:
+        raise SystemExit(1)
