@@ -4,18 +4,21 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import dagster as dg
 
 from assets.metadata import metadata_of
 from ner_core.errors import EvertagError
+from ner_core.storage import fingerprint
 from ner_core.track.faults import plain_faults
 from ner_core.track.track import Outcome, Track
 
 # A night runs the `learning` assets one by one before the gate, and the `results` assets after tagging.
 Phase = Literal["corpus", "learning", "serving", "results"]
 PHASE_TAG = "evertag/phase"
+FILES_TAG = "evertag/files"  # on a result that passed its checks: a night need not make it again while it holds
 StageFunction = Callable[[Track, dg.AssetExecutionContext], Outcome]
 
 _log = logging.getLogger("evertag")
@@ -40,6 +43,12 @@ def options_of(context: dg.AssetExecutionContext) -> Mapping[str, Any]:
     return context.op_execution_context.op_config or {}
 
 
+def files_version(path: Path) -> str:
+    """Changes when a table's files do, whoever changes them."""
+    stats = ((file, file.stat()) for file in (path, *sorted(path.glob("[!.]*"))) if file.is_file())
+    return fingerprint([(file.name, stat.st_size, stat.st_mtime_ns) for file, stat in stats])
+
+
 def _result(outcome: Outcome, checks: Mapping[str, CheckKind]) -> dg.MaterializeResult:
     results = [
         dg.AssetCheckResult(
@@ -51,8 +60,12 @@ def _result(outcome: Outcome, checks: Mapping[str, CheckKind]) -> dg.Materialize
         )
         for name, kind in checks.items()
     ]
+    path = outcome.report.get("path")
     return dg.MaterializeResult(
-        metadata=metadata_of(outcome.report), data_version=dg.DataVersion(outcome.version), check_results=results
+        metadata=metadata_of(outcome.report),
+        data_version=dg.DataVersion(outcome.version),
+        check_results=results,
+        tags={FILES_TAG: files_version(path)} if path and all(result.passed for result in results) else None,
     )
 
 

@@ -21,6 +21,8 @@ class NightSettings(Settings):
     retag_limit: NonNegativeInt = 5000
     webhook: HttpUrl | None = None
     spread: bool = False
+    queue: str | None = None
+    training_queue: str | None = None
 
     @field_validator("timezone")
     @classmethod

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 
 import dagster as dg
 
 from assets.factory import track_assets
 from assets.inputs import file_changes
-from assets.learning import LESSON, round_keys
-from assets.stage import PHASE_TAG, Phase
+from assets.learning import round_keys
+from assets.stage import PHASE_TAG
 from ner_core.learn.stages import stages_of
 from ner_core.track.entities import entities_table
 from ner_core.track.faults import plain_faults
@@ -22,8 +23,9 @@ from ner_core.track.pools import leaking_pools
 from ner_core.track.registry import Registry
 from ner_core.track.track import Track, check_known
 from pipelines.alerts import send_alerts
+from pipelines.history import History, prune_runs
 from pipelines.project import Project
-from pipelines.steps import HOLDER_TAG, Finding, Runner, Step, StepResult
+from pipelines.steps import HOLDER_TAG, TRACK_TAG, Finding, Runner, Step, StepResult
 
 _UNDER_WAY = [getattr(dg.DagsterRunStatus, name) for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
@@ -52,6 +54,11 @@ class _Night:
     scope: Scope
     findings: list[Finding] = field(default_factory=list)
 
+    @cached_property
+    def assets(self) -> dict[dg.AssetKey, dg.AssetsDefinition]:
+        tracks = self.project.tracks.values()
+        return {asset.key: asset for track in tracks for asset in track_assets(track, self.project.open_site)}
+
     def run(self, steps: Sequence[Step]) -> list[StepResult]:
         results = self.runner.run(steps)
         self.findings += [finding for result in results for finding in result.findings]
@@ -71,36 +78,39 @@ class _Night:
         for change in file_changes(track, instance):
             instance.report_runless_asset_event(change)
 
-    def gathering(self, track: Track, domain: str, labelled: bool) -> Step:
-        """Crawl a domain, and tag what is new at once, before any training."""
-        assets = ["pages", "documents", "sentences"]
-        assets += ["entities"] if Registry(track.paths).champion else []
-        assets += ["pool"] if labelled else []
-        days = {name: str(day) for name, day in (("since", self.scope.since), ("until", self.scope.until)) if day}
-        return Step(track, assets, [domain], {"pages": days, "entities": {"retag_limit": 0}})
+    def refresh(self, steps: Sequence[Step]) -> list[StepResult]:
+        """Run those steps of single domains that have work to do. Recording a run costs more than an idle one does."""
+        history = History(self.runner.instance)
+        due = [step for step in steps if not history.is_fresh(step, self.assets)]
+        results = self.run(due)
+        return [results[due.index(step)] if step in due else StepResult(set(step.assets)) for step in steps]
 
-    def is_current(self, step: Step, lesson: str) -> bool:
-        """Whether the instance has seen all of a learning step made from these very inputs."""
-        for key in step.partitions or [""]:
-            wanted = dg.AssetRecordsFilter(asset_key=step.keys[0], asset_partitions=[key] if key else None)
-            events = [r.asset_materialization for r in self.runner.instance.fetch_materializations(wanted, 1).records]
-            if not any(event and event.metadata.get(LESSON) == dg.MetadataValue.text(lesson) for event in events):
-                return False
-        return True
+    def crawl(self, tracks: Sequence[Track], domains: Mapping[str, list[str]]) -> list[Step]:
+        """Return the steps that gave pages to work on."""
+        days = {name: str(day) for name, day in (("since", self.scope.since), ("until", self.scope.until)) if day}
+        steps = [Step(track, ["pages"], [name], {"pages": days}) for track in tracks for name in domains[track.name]]
+        return [step for step, result in zip(steps, self.run(steps), strict=True) if result.made]
+
+    def gathering(self, crawl: Step, labelled: bool) -> Step:
+        """Tag what is new at once, before any training."""
+        assets = ["documents", "sentences"]
+        assets += ["entities"] if Registry(crawl.track.paths).champion else []
+        assets += ["pool"] if labelled else []
+        return Step(crawl.track, assets, crawl.partitions, {"entities": {"retag_limit": 0}})
 
     def learn(self, track: Track) -> None:
         # A domain that failed tonight, or was left out, must still lose what has joined dev.
         if not all(self.completes(Step(track, ["pool"], [domain])) for domain in leaking_pools(track)):
             return
-        lesson = current_lesson(track)
+        lesson, queue = current_lesson(track), self.project.config.night.training_queue
         partitions: Mapping[str | None, list[list[str]]] = {
             None: [[]],
             "round": [round_keys(track)],
             "domain": [[domain] for domain in lesson.inputs.pools],
         }
         for stage in stages_of(track.config.learning_recipe)[:-1]:
-            for step in (Step(track, [stage.name], keys) for keys in partitions[stage.partitions]):
-                if not self.is_current(step, lesson.version) and not self.completes(step):
+            for step in (Step(track, [stage.name], keys, queue=queue) for keys in partitions[stage.partitions]):
+                if not History(self.runner.instance).has_learned(step, lesson.version) and not self.completes(step):
                     return
         self.run([Step(track, ["candidate", "champion"])])
 
@@ -121,9 +131,13 @@ class _Night:
         self.run(steps)
 
     def publish(self, track: Track, domains: Sequence[str]) -> None:
-        for asset in _assets_in(self.project, track, "results"):
-            keys = [[domain] for domain in domains] if asset.partitions_def else [[]]
-            self.run([Step(track, [asset.key.path[-1]], partitions) for partitions in keys])
+        for key, asset in self.assets.items():
+            if key.path[0] != track.name or asset.get_asset_spec().tags[PHASE_TAG] != "results":
+                continue
+            if asset.partitions_def:
+                self.refresh([Step(track, [key.path[-1]], [domain]) for domain in domains])
+            else:
+                self.run([Step(track, [key.path[-1]])])
 
     def end(self, track: Track) -> None:
         failures = [str(found) for found in self.findings if found.level == "error" and found.track == track.name]
@@ -131,13 +145,15 @@ class _Night:
         result = self.runner.run([Step(track, ["housekeeping"])])[0]
         if not result.made:  # else its check only repeats the failures above
             self.findings += result.findings
+        elif not failures and not self.scope.domains:  # so every asset has a recent run to keep
+            prune_runs(self.runner.instance, track)
 
     def work(self, tracks: Sequence[Track], domains: Mapping[str, list[str]]) -> None:
         champions = {track.name: Registry(track.paths).champion for track in tracks}
         read = self.run([Step(track, ["dictionary", "labels"]) for track in tracks])
         inputs = {track.name: result.made for track, result in zip(tracks, read, strict=True)}
-        steps = [self.gathering(t, domain, "labels" in inputs[t.name]) for t in tracks for domain in domains[t.name]]
-        gathered = list(zip(steps, self.run(steps), strict=True))
+        steps = [self.gathering(crawl, "labels" in inputs[crawl.track.name]) for crawl in self.crawl(tracks, domains)]
+        gathered = list(zip(steps, self.refresh(steps), strict=True))
         for track in tracks:
             if inputs[track.name] == {"dictionary", "labels"}:
                 self.learn(track)
@@ -146,11 +162,6 @@ class _Night:
                 self.retag(track, results, champions[track.name])
                 self.publish(track, [domain for domain, result in results.items() if "sentences" in result.made])
             self.end(track)
-
-
-def _assets_in(project: Project, track: Track, phase: Phase) -> list[dg.AssetsDefinition]:
-    assets = track_assets(track, project.open_site)
-    return [asset for asset in assets if asset.get_asset_spec().tags[PHASE_TAG] == phase]
 
 
 def run_night(project: Project, runner: Runner, scope: Scope, run_id: str | None = None) -> list[Finding]:
@@ -165,7 +176,9 @@ def run_night(project: Project, runner: Runner, scope: Scope, run_id: str | None
                 for track in tracks:
                     night.begin(track)
                 if run_id:
-                    runner.instance.add_run_tags(run_id, {HOLDER_TAG: str(tracks[0].paths.root)})
+                    runner.instance.add_run_tags(
+                        run_id, dict.fromkeys((HOLDER_TAG, TRACK_TAG), str(tracks[0].paths.root))
+                    )
                 night.work(tracks, domains)
         except Exception as error:
             night.findings.append(Finding("error", "", project.folder.name, f"The run broke off: {error}"))

@@ -13,6 +13,8 @@ from pipelines.project import Project
 
 # Marks a run whose process held the track's night lock, so that whoever holds it next knows the run is dead.
 HOLDER_TAG = "evertag/night_of"
+TRACK_TAG = "evertag/track"  # on every run of a night, wherever it takes place
+QUEUE_TAG = "dagster-celery/queue"
 _EVENTS = dg.DagsterEventType
 
 
@@ -22,6 +24,7 @@ class Step:
     assets: Sequence[str]
     partitions: Sequence[str] = ()  # one key, or a range of them
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # run config, by asset
+    queue: str | None = None  # of Celery's workers
 
     @property
     def keys(self) -> list[dg.AssetKey]:
@@ -29,10 +32,11 @@ class Step:
 
     @property
     def tags(self) -> dict[str, str]:
+        tags = {TRACK_TAG: str(self.track.paths.root)} | ({QUEUE_TAG: self.queue} if self.queue else {})
         if len(self.partitions) < 2:
-            return {"dagster/partition": self.partitions[0]} if self.partitions else {}
+            return tags | ({"dagster/partition": self.partitions[0]} if self.partitions else {})
         first, *_, last = self.partitions
-        return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
+        return tags | {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last}
 
     @property
     def run_config(self) -> dict[str, Any]:

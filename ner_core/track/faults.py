@@ -9,6 +9,7 @@ from ner_core.errors import EvertagError
 
 # Parquet, SQLite and safetensors each raise an error of their own, which quotes one of these.
 _FULL_DISK = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
+_SQLITE_CANNOT_WRITE = "disk I/O error"  # all that it says when a full disk leaves no room for its shared memory
 
 
 @contextmanager
@@ -23,6 +24,8 @@ def plain_faults() -> Iterator[None]:
             raise EvertagError(
                 "The disk is full. Nothing that was stored is lost: free some space and run again."
             ) from error
+        if _SQLITE_CANNOT_WRITE in str(error):
+            raise EvertagError("The disk is full, or failing. Free some space and run again.") from error
         if isinstance(error, OSError) and error.filename:
             raise EvertagError(f"{error.filename}: {error.strerror}.") from error
         raise
