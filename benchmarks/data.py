@@ -16,6 +16,7 @@ from ner_core.formats.labels import read_labels
 from ner_core.learn.job import Inputs
 from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
+from ner_core.model.features import Featurizer
 from ner_core.track.config import TrackConfig
 from ner_core.track.learning import current_lesson
 from ner_core.track.paths import TrackPaths
@@ -52,6 +53,11 @@ class DataSet:
 
     def sentences(self, records: Sequence[Record]) -> list[Record]:
         return [sentence for record in records for sentence in split_record(record, self.lang)]
+
+    def segmented(self) -> "DataSet":
+        """With the words of the scored records found once, for the many models that will read them."""
+        featurizer = Featurizer(self.lang, ("word",), dictionary=self.inputs.entries)
+        return replace(self, scored=list(featurizer.sentences(self.scored).records))
 
     def learner(
         self,

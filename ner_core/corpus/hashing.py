@@ -48,6 +48,27 @@ def run_keys(keys: Array, bounds: Array) -> Array:
     return np.where(bounds[1:] > bounds[:-1], ended[bounds[1:]], np.uint64(0))
 
 
+class KeyIndex:
+    """`rows_of` for a table that is asked often: a key's top bits point almost always straight at its row."""
+
+    def __init__(self, known: Array) -> None:
+        self.known = known
+        bits = (4 * len(known) + 1).bit_length()
+        self.shift = np.uint64(64 - bits)
+        sizes = np.bincount((known >> self.shift).astype(np.intp), minlength=1 << bits)
+        self.firsts = (sizes.cumsum() - sizes).astype(np.int32)
+        self.padded = np.append(known, ~np.uint64(0))
+
+    def rows(self, keys: Array) -> Array:
+        flat = keys.ravel()
+        places = self.firsts.take((flat >> self.shift).view(np.int64))
+        found = self.padded.take(places)
+        rows = (places + 1) * (found == flat)
+        further = (found < flat).nonzero()[0]
+        rows[further] = rows_of(self.known, flat[further])
+        return rows.reshape(keys.shape)
+
+
 def rows_of(known: Array, keys: Array) -> Array:
     """Each key's row in the sorted array `known`, counted from 1; 0 where it is absent."""
     if not len(known):

@@ -6,12 +6,12 @@ hòa and hoà, Ð and Đ, and text with zero-width characters all give the same 
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ner_core.corpus.hashing import Array, place_weights, places_in, run_keys, scramble
+from ner_core.corpus.hashing import Array, pair, place_weights, places_in, run_keys, scramble
 from ner_core.corpus.records import Lang
 
 # Kinds of code point. Those from _LETTER up join into a Vietnamese syllable.
@@ -90,6 +90,10 @@ class Units:
     def owners(self) -> Array:
         """The text that each unit is in."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def cased(self, capitals: bool = True) -> "Units":
+        """With keys that tell Anh from anh or, without `capitals`, with those that lower case would have."""
+        return replace(self, keys=scramble(pair(self.keys, (self.shapes & CAPITALISED * capitals) > 0)))
 
     def shifted(self, values: Array, offset: int) -> Array:
         """For each unit, the value of the unit `offset` places on; 0 past its text's edge."""

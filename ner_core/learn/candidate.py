@@ -1,19 +1,19 @@
 """The `candidate` stage: the last stage's model, as a folder that holds all that tagging needs."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from safetensors.numpy import load_file
 
+from ner_core.learn.calibration import fitted_temperature
 from ner_core.learn.evaluation import dev_report, evaluate
-from ner_core.learn.job import Artifact, Job, Report
+from ner_core.learn.job import REPORT, Artifact, Job, Report
 from ner_core.model.features import KNOWLEDGE
 from ner_core.model.knowledge import Knowledge
 from ner_core.model.tagger import Tagger
 from ner_core.storage import read_json, write_json
 
-_FOR_LEARNING = ("weights.safetensors", "report.json", "*.parquet", "*.png")
+_FOR_LEARNING = ("weights.safetensors", REPORT, "*.parquet", "*.png")
 
 
 def best_folder(result: Artifact) -> Path:
@@ -25,8 +25,7 @@ def best_folder(result: Artifact) -> Path:
 def best_tagger(result: Artifact) -> Tagger:
     tagger = Tagger.load(best_folder(result))
     if (result.folder / KNOWLEDGE).exists():
-        knowledge = Knowledge(**load_file(result.folder / KNOWLEDGE))
-        return replace(tagger, featurizer=replace(tagger.featurizer, knowledge=knowledge))
+        return tagger.with_knowledge(Knowledge(**load_file(result.folder / KNOWLEDGE)))
     return tagger
 
 
@@ -36,8 +35,9 @@ def put_forward(job: Job) -> Report:
     shutil.copytree(source, job.folder, ignore=shutil.ignore_patterns(*_FOR_LEARNING), dirs_exist_ok=True)
     if (last.folder / KNOWLEDGE).exists():
         shutil.copyfile(last.folder / KNOWLEDGE, job.folder / KNOWLEDGE)
-    scores = evaluate(Tagger.load(job.folder), job.inputs.held_out) if job.inputs.held_out else None
+    tagger, dev = Tagger.load(job.folder), job.inputs.held_out
+    scores = evaluate(tagger, dev) if dev else None
     card = {**read_json(source / "model.json"), **job.card, "scores": scores and scores.to_json()}
-    write_json(job.folder / "model.json", card)
+    write_json(job.folder / "model.json", card | {"temperature": fitted_temperature(tagger, dev)})
     job.run.progress(f"dev F1 {100 * scores.f1:.1f}" if scores else "unscored: there is no dev set")
     return {"from": f"{source.parent.name} {source.name}", "inputs": card["inputs"], **dev_report(scores)}

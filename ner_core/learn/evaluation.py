@@ -97,11 +97,16 @@ def dev_report(scores: Scores | None) -> dict[str, Any]:
 
 
 def paired_interval(
-    gold: Sequence[Record], first: Sequence[Record], second: Sequence[Record], label: str | None = None
+    gold: Sequence[Record],
+    first: Sequence[Record],
+    second: Sequence[Record],
+    label: str | None = None,
+    parts: Sequence[int] = (),
 ) -> Interval:
     """How far the second predictions are ahead of the first, by a bootstrap over records.
 
     The predictions may hold several runs over `gold`, end to end. A record is then resampled with all its runs.
+    Given `parts`, the sizes of consecutive parts of `gold`, the lead is the mean of the parts' own.
     """
     counts = np.zeros((len(gold), 2, 2))  # record, system, (twice the right mentions, gold plus predicted)
     for system, predicted in enumerate((first, second)):
@@ -109,11 +114,13 @@ def paired_interval(
             row = index % len(gold)
             right, found = ({s[:3] for s in one.spans if label in (None, s.label)} for one in (gold[row], guess))
             counts[row, system] += 2 * len(right & found), len(right) + len(found)
+    firsts = np.cumsum([0, *parts[:-1]])
 
-    def lead(totals: np.ndarray) -> float:
-        return float(np.diff(totals[:, 0] / np.maximum(totals[:, 1], 1))[0])
+    def lead(weights: np.ndarray) -> float:
+        totals = np.add.reduceat(counts * weights[:, None, None], firsts)
+        return float(np.diff(totals[..., 0] / np.maximum(totals[..., 1], 1)).mean())
 
     random = np.random.default_rng(0)
     draws = (np.bincount(random.integers(len(gold), size=len(gold)), minlength=len(gold)) for _ in range(_RESAMPLES))
-    low, high = np.percentile([lead(np.tensordot(draw, counts, 1)) for draw in draws], [2.5, 97.5])
-    return Interval(lead(counts.sum(0)), float(low), float(high))
+    low, high = np.percentile([lead(draw) for draw in draws], [2.5, 97.5])
+    return Interval(lead(np.ones(len(gold))), float(low), float(high))

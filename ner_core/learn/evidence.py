@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ner_core.corpus.hashing import Array, rows_of
-from ner_core.corpus.records import Lang, Record
+from ner_core.corpus.records import Lang, Record, Span
 from ner_core.learn.job import Job
-from ner_core.model.knowledge import KINDS, Knowledge, index_phrases
+from ner_core.model.knowledge import KINDS, NAME, Knowledge, index_phrases
 from ner_core.model.sentences import Sentences
 from ner_core.model.tags import UNKNOWN
 
@@ -16,16 +16,23 @@ FACT = ["key", "kind", "label"]  # `key` stands for every spelling of `phrase`
 GOLD = "(labels)"  # in place of a domain
 
 
-def count_mentions(sentences: Sentences, domain: str, names: bool) -> pd.DataFrame:
-    """A row for each phrase, kind and label: how often it announced or was such a mention, and an example."""
+def count_mentions(
+    sentences: Sentences, domain: str, names: bool, spans: Sequence[Sequence[Span]] = ()
+) -> pd.DataFrame:
+    """A row for each phrase, kind and label: how often it announced or was such a mention, and an example.
+
+    `spans` stand in for the sentences' own.
+    """
     units, records = sentences.units, sentences.records
-    mentions = [(owner, s) for owner, record in enumerate(records) for s in record.spans if s.label != UNKNOWN]
+    mentions = [
+        (owner, s) for owner, own in enumerate(spans or [r.spans for r in records]) for s in own if s.label != UNKNOWN
+    ]
     places = np.array([(owner, span.start, span.end) for owner, span in mentions], np.int64).reshape(-1, 3)
     rows = []
     for (owner, span), first in zip(mentions, units.locate(*places.T)[0].tolist(), strict=True):
         text = records[owner].text
         if names:
-            rows.append((span.text, KINDS[2], span.label, text))
+            rows.append((span.text, NAME, span.label, text))
         for kind in KINDS[:2]:
             if first > units.bounds[owner]:
                 first = sentences.word_bounds[sentences.word_of[first - 1]]

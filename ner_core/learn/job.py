@@ -19,6 +19,7 @@ from ner_core.tables import read_records, write_records
 
 Progress = Callable[[str], None]
 Report = dict[str, Any]
+REPORT = "report.json"
 
 
 @dataclass(frozen=True)

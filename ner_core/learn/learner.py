@@ -16,12 +16,12 @@ from ner_core.corpus.hashing import Array
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError
 from ner_core.learn.encoders import encoder_name, why_unavailable
-from ner_core.learn.job import Artifact, Inputs, Job, Progress, Run
+from ner_core.learn.job import REPORT, Artifact, Inputs, Job, Progress, Run
 from ner_core.learn.recipes import Recipe
 from ner_core.learn.stages import Stage, stages_of
 from ner_core.storage import file_digest, fingerprint, read_json, whole_folder, write_json
 
-_REPORT, _SENTENCES, _LATEST = "report.json", "sentences.npy", "latest.json"
+_SENTENCES, _LATEST = "sentences.npy", "latest.json"
 
 
 class Learner:
@@ -50,7 +50,7 @@ class Learner:
             self._make(stage, partition, folder)
         if stage.refresh is not None:
             write_json(self.folder / name / _LATEST, {"version": folder.name, "settings": self._settings_of(stage)})
-        return Artifact(folder, folder.name, read_json(folder / _REPORT), reused)
+        return Artifact(folder, folder.name, read_json(folder / REPORT), reused)
 
     def _make(self, stage: Stage, partition: str | None, folder: Path) -> None:
         upstream = {name: self.ensure(name, last) for name, last in self._upstream(stage)}
@@ -62,7 +62,7 @@ class Learner:
         card = {"version": folder.name, "recipe": self.recipe.name, "seed": self.seed, "inputs": self._lineage(stage)}
         with whole_folder(folder) as draft:
             job = Job(self.inputs, stage.recipe, run, partition, draft, card, upstream, earlier)
-            write_json(draft / _REPORT, pkgutil.resolve_name(f"ner_core.learn.{stage.function}")(job))
+            write_json(draft / REPORT, pkgutil.resolve_name(f"ner_core.learn.{stage.function}")(job))
             if stage.refresh is not None:
                 np.save(draft / _SENTENCES, self._keys_read_by(stage))
         checkpoint.unlink(missing_ok=True)

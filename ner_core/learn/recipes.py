@@ -45,7 +45,8 @@ class Training(Optimiser):
     rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
     feature_dropout: Share = 0.2
     dictionary_dropout: Share = 0.3
-    knowledge_dropout: Share = 0.2
+    unit_dropout: Share = 0
+    knowledge_dropout: Share = 0.05
     names: bool = True
 
 
@@ -80,30 +81,25 @@ class Vectors:
 class SelfTraining:
     rounds: NonNegativeInt = 0
     rule: Literal["relabeled", "paper", "classical"] = "relabeled"
-    threshold: Share = 0.9
-    mention_threshold: Share = 0.5
-    sure: Share = 0.6
+    threshold: Share = 0.9  # for the whole labelling, under the rules paper and classical
+    mention_threshold: Share = 0.5  # for the same, taken per mention, under the rule relabeled
+    sure: Share = 0.995  # relabeled leaves less likely tags unknown
+    empty_share: Share = 0.25
     pool: PositiveInt = 20_000
     per_round: PositiveInt = 3000
-    quota: PositiveFloat = 1.5
-    empty_share: Share = 0.25
-    gold_share: Share = 0.3
-    steps: PositiveInt = 800
+    steps: PositiveInt = 500
+    gold_share: Share = 0.2
     learning_rate: PositiveFloat = 0.003
+    swapped_share: Share = 0.6
+    unit_dropout: Share = 0.25
     patience: PositiveInt = 2
-    revise: bool = True
-    swap_all: bool = True
-    warm: bool = True
-    novelty: float = 0.5
 
 
 @dataclass(frozen=True, config=STRICT)
 class Mining:
     min_count: PositiveInt = 2  # the paper's λ
-    min_score: Share = 0.5
-    max_passes: PositiveInt = 3
-    sentences: PositiveInt = 20_000
-    names: bool = True
+    max_passes: PositiveInt = 2
+    sentences: PositiveInt = 25_000  # of each domain
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -178,9 +174,17 @@ class Recipe:
         return bool(self.first_teacher or self.rounds or {"elmo", "vectors"}.intersection(self.network.features))
 
 
+def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any]:
+    features = ("unit", "bigram", "shape", "dictionary", "vectors", "pos", "letters", "prefix")
+    sizes = {"width": 128, "hidden": units, "prefix_size": units, "window": 3}
+    return {
+        "network": {"features": features, "dropout": 0.5, **sizes},
+        "training": {"batch_size": batch_size, "learning_rate": learning_rate, "epochs": 3, "min_steps": 800},
+    }
+
+
 _RECIPES: dict[str, dict[str, Any]] = {
     "fast": {},
-    "best": {},
     "scrner": {
         "network": {
             "features": ("unit", "bigram", "shape", "affix", "segment", "dictionary", "elmo"),
@@ -188,17 +192,13 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "hidden": 96,
             "prelabel_threshold": 0.9,
         },
+        "training": {"min_steps": 500, "epochs": 15},
         "self_training": {"rounds": 3},
     },
-    "deeplml": {
-        "network": {
-            "features": ("unit", "bigram", "shape", "dictionary", "vectors", "pos", "letters", "prefix"),
-            "width": 128,
-            "hidden": 100,
-            "window": 0,
-        },
-        "training": {"batch_size": 40, "learning_rate": 0.01, "epochs": 6, "min_steps": 400},
-    },
+    "deeplml": _deeplml(100, 20, 0.004),
+    "deeplml-default": _deeplml(100, 40, 0.01),  # the two columns of the paper's Table 1
+    "deeplml-adjusted": _deeplml(200, 64, 0.001),
+    "best": {},
 }
 
 

@@ -1,6 +1,5 @@
 """Which sentences of the pool a model is sure enough of to learn from, and with what labels."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -65,29 +64,16 @@ def guesses(tagger: Tagger, records: Sequence[Record], sure: float) -> list[Gues
     return found
 
 
-def select(found: Sequence[Guess], gold: Sequence[Record], settings: SelfTraining) -> dict[int, Record]:
+def select(found: Sequence[Guess], settings: SelfTraining) -> dict[int, Record]:
     """The chosen sentences with their labels, by their place in `found`."""
     if settings.rule != "relabeled":
         passing = [place for place, guess in enumerate(found) if guess.probability > settings.threshold]
         passing.sort(key=lambda place: -found[place].probability)
         return {place: found[place].record for place in passing[: settings.per_round]}
 
-    # The pool's order is random. Taking the surest first would pick only what the model knows already.
-    mentions = Counter(span.label for record in gold for span in record.spans)
-    room = {label: settings.quota * settings.per_round * count / len(gold) for label, count in mentions.items()}
-    room_for_empty = settings.empty_share * settings.per_round
-    chosen = {}
-    for place, guess in enumerate(found):
-        if len(chosen) == settings.per_round:
-            break
-        if guess.probability_per_mention <= settings.mention_threshold:
-            continue
-        labels = [span.label for span in guess.unsure.spans if span.label != UNKNOWN]
-        if not guess.record.spans and room_for_empty > 0:
-            room_for_empty -= 1
-        elif any(room.get(label, 0) > 0 for label in labels):
-            room |= {label: room.get(label, 0) - labels.count(label) for label in labels}
-        else:
-            continue
-        chosen[place] = guess.unsure
-    return chosen
+    # The pool's order is random. Taking the surest first would pick short, empty sentences, which teach nothing.
+    passing = [place for place, guess in enumerate(found) if guess.probability_per_mention > settings.mention_threshold]
+    rich = [place for place in passing if any(span.label != UNKNOWN for span in found[place].unsure.spans)]
+    empty = [place for place in passing if not found[place].record.spans]
+    empty = empty[: int(settings.empty_share * settings.per_round)]
+    return {place: found[place].unsure for place in sorted(rich[: settings.per_round - len(empty)] + empty)}

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from ner_core.learn.job import Job, Report
+from ner_core.corpus.records import Record
+from ner_core.learn.job import REPORT, Job, Report
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.selection import guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, with_swapped
 from ner_core.learn.swapping import Swapper
-from ner_core.learn.training import Lesson, train
+from ner_core.learn.training import Design, Lesson, train
 from ner_core.model.model import Model
 from ner_core.storage import read_json
 from ner_core.tables import read_records, write_records
@@ -15,63 +16,67 @@ from ner_core.tables import read_records, write_records
 SELECTED = "selected.parquet"  # all that has moved from U to L so far; extra["round"] says when
 
 
-def _stopped(before: Report, reason: str) -> Report:
-    kept = {
-        key: before[key] for key in ("best_model", "best_round", "best_dev_f1", "dev_f1_by_round", "labelled_by_model")
-    }
-    return kept | {"selected": 0, "stopped": reason}
+def _standing_of(report: Report) -> Report:
+    """What each round hands on to the next."""
+    return {key: report[key] for key in ("best_model", "best_round", "best_dev_f1", "dev_f1_by_round")}
+
+
+def _standing_before(job: Job) -> Report:
+    if job.earlier:
+        return read_json(job.earlier / REPORT)
+    base = job.upstream["base_model"]
+    f1 = base.report["dev_f1"]
+    curve = [f1] if job.inputs.held_out else []
+    return {"best_model": f"base_model/{base.version}", "best_round": 0, "best_dev_f1": f1, "dev_f1_by_round": curve}
+
+
+def _retrained(job: Job, design: Design, earlier: Model, taken: list[Record], number: int) -> Model:
+    """The earlier model, trained on under more noise than it labelled with, and last on gold labels alone."""
+    inputs, own = job.inputs, job.recipe.self_training
+    noisier = replace(job.recipe.training, unit_dropout=own.unit_dropout, swapped_share=own.swapped_share)
+    settings = replace(noisier, checks=2, learning_rate=own.learning_rate)
+    steps, run = min(own.steps, settings.max_steps), replace(job.run, seed=job.run.seed + 1000 * number)
+    swapper = Swapper([*inputs.gold, *taken], inputs.entries, inputs.lang)
+    parts = Lesson(inputs.gold, own.gold_share), Lesson(taken, 1 - own.gold_share, novelty=0.5, gold=False)
+    lessons = [lesson for part in parts for lesson in with_swapped(part, swapper, steps, settings, run.seed)]
+    return train(design, lessons, steps, [], settings, run, earlier)[0]
 
 
 def train_round(job: Job) -> Report:
     inputs, settings, number = job.inputs, job.recipe.self_training, int(job.partition or 1)
-    base = job.upstream["base_model"]
-    before = read_json(job.earlier / "report.json") if job.earlier else {
-        "best_model": f"base_model/{base.version}",
-        "best_round": 0,
-        "best_dev_f1": base.report["dev_f1"],
-        "dev_f1_by_round": [base.report["dev_f1"]] if inputs.held_out else [],
-        "labelled_by_model": 0,
-    }  # fmt: skip
-    if "stopped" in before:
-        return _stopped(before, before["stopped"])
-    if number - 1 - before["best_round"] >= settings.patience:
-        return _stopped(before, f"dev F1 has not risen since round {before['best_round']}")
+    before = _standing_before(job)
+    standing = _standing_of(before)
 
-    design = design_for(job, job.recipe.base_network, inputs.gold)
-    teacher = Model.load(job.earlier or base.folder, design.given)
+    def stopped(reason: str) -> Report:
+        return standing | {"selected": 0, "stopped": reason}
+
+    if "stopped" in before:
+        return stopped(before["stopped"])
+    if number - 1 - standing["best_round"] >= settings.patience:
+        return stopped(f"dev F1 has not risen since round {standing['best_round']}")
     taken = read_records(job.earlier / SELECTED) if job.earlier else []
     texts = {record.text for record in taken}
     remaining = [record for record in sample_pool(inputs, settings.pool) if record.text not in texts]
     if not remaining:
-        return _stopped(before, "no unlabelled sentence is left")
-    chosen = select(guesses(teacher.tagger(), remaining, settings.sure), inputs.gold, settings)
+        return stopped("no unlabelled sentence is left")
+    design = design_for(job, job.recipe.base_network, inputs.gold)
+    earlier = Model.load(job.earlier or job.upstream["base_model"].folder, design.given)
+    chosen = select(guesses(earlier.tagger(), remaining, settings.sure), settings)
     if not chosen:
-        return _stopped(before, "no sentence passed the threshold")
+        return stopped("no sentence passed the threshold")
     job.run.progress(f"selected {len(chosen):,} of {len(remaining):,} sentences")
-    if settings.rule == "relabeled" and settings.revise:
-        taken = [guess.unsure for guess in guesses(teacher.tagger(), taken, settings.sure)]
+    if settings.rule == "relabeled":  # earlier rounds' sentences get this better model's labels too
+        taken = [guess.unsure for guess in guesses(earlier.tagger(), taken, settings.sure)]
     taken += [replace(record, extra={"round": number}) for record in chosen.values()]
 
-    training = replace(job.recipe.training, checks=2, learning_rate=settings.learning_rate)
-    steps = min(settings.steps, training.max_steps)
-    swapper = Swapper([*inputs.gold, *taken] if settings.swap_all else inputs.gold, inputs.entries, inputs.lang)
-    run = replace(job.run, seed=job.run.seed + 1000 * number)
-    parts = (
-        Lesson(inputs.gold, settings.gold_share),
-        Lesson(taken, 1 - settings.gold_share, settings.novelty, gold=False),
-    )
-    lessons = [
-        one for part in parts for one in with_swapped(part, swapper, steps * training.batch_size, training, run.seed)
-    ]
-    model, _ = train(design, lessons, steps, [], training, run, teacher if settings.warm else None)
+    model = _retrained(job, design, earlier, taken, number)
     model.save(job.folder, job.card)
     write_records(job.folder / SELECTED, taken)
-
     report = {"selected": len(chosen), "labelled_by_model": len(taken), **scored(model, job)}
-    curve = [*before["dev_f1_by_round"], report["dev_f1"]] if inputs.held_out else []
-    if curve:
+    if inputs.held_out:
+        standing["dev_f1_by_round"] = curve = [*standing["dev_f1_by_round"], report["dev_f1"]]
         plot_lines(job.folder / "learning_curve.png", {"dev": dict(enumerate(curve))}, "round", "F1")
-    best = {"best_model": f"self_training/{job.card['version']}", "best_round": number, "best_dev_f1": report["dev_f1"]}
-    if curve and curve[-1] < max(curve):
-        best = {key: before[key] for key in best}
-    return report | best | {"dev_f1_by_round": curve}
+    if not inputs.held_out or report["dev_f1"] >= standing["best_dev_f1"]:
+        standing |= {"best_model": f"self_training/{job.card['version']}", "best_round": number}
+        standing["best_dev_f1"] = report["dev_f1"]
+    return report | standing

@@ -41,7 +41,7 @@ def teach(job: Job) -> Report:
     swapper = Swapper([*inputs.gold, *rich], inputs.entries, inputs.lang)
     lessons = [Lesson(empty, weight * settings.empty_weight * len(empty), gold=False)]
     for part in (Lesson(inputs.gold, settings.gold_share), Lesson(rich, weight * len(rich), gold=False)):
-        lessons += with_swapped(part, swapper, steps * settings.batch_size, settings, job.run.seed)
+        lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
     design = design_for(job, job.recipe.network, inputs.gold)
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)

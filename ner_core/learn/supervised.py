@@ -54,10 +54,10 @@ def design_for(job: Job, network: NetworkSettings, labelled: Sequence[Record]) -
     return Design(network, featurizer, Tagset(labels), given)
 
 
-def with_swapped(lesson: Lesson, swapper: Swapper, sentences: float, settings: Training, seed: int) -> list[Lesson]:
-    """The lesson and its swapped copies, which share its place in a run that reads `sentences` in all."""
+def with_swapped(lesson: Lesson, swapper: Swapper, steps: int, settings: Training, seed: int) -> list[Lesson]:
+    """The lesson and its swapped copies, which share its place in a run of `steps`."""
     share = lesson.share * settings.swapped_share
-    count = round(min(sentences * share, settings.max_swapped * lesson.share))
+    count = round(min(steps * settings.batch_size * share, settings.max_swapped * lesson.share))
     copies = swapper.swapped(lesson.records, count, seed)
     novelty = lesson.novelty * min(0.5, 0.3 * len(lesson.records) / max(count, 1))
     return [replace(lesson, share=lesson.share - share), replace(lesson, records=copies, share=share, novelty=novelty)]
@@ -101,7 +101,7 @@ def train_base(job: Job) -> Report:
         for lesson in with_swapped(
             part,
             Swapper(part.records, inputs.entries, inputs.lang),
-            steps * settings.batch_size,
+            steps,
             settings,
             job.run.seed,
         )

@@ -114,6 +114,8 @@ def train(
             inputs["ids"] *= kept.numpy()
         if "knowledge" in inputs:
             inputs["knowledge"] *= (torch.rand(cells.shape[1], 1) >= settings.knowledge_dropout).numpy()
+        if settings.unit_dropout:
+            inputs["shown"] = (torch.rand(*cells.shape, 1) >= settings.unit_dropout).numpy()
         tensors = network.tensors({**inputs, "tags": tags[batch[0]][cells]})
         return _loss(network, tensors)
 

@@ -8,11 +8,10 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from ner_core.corpus.hashing import Array, run_keys
-from ner_core.corpus.records import Record
+from ner_core.corpus.units import units_of
 from ner_core.errors import EvertagError
 from ner_core.learn.job import Job, Report
 from ner_core.model.features import Featurizer
-from ner_core.model.sentences import Sentences
 
 _FILE = "vectors.safetensors"
 _CHUNK = 10_000
@@ -71,7 +70,7 @@ def _read(path: Path, job: Job) -> tuple[Array, Array]:
         raise EvertagError(
             f"{path} is not a word2vec file in UTF-8 (text, or binary if named .bin): {error}"
         ) from error
-    units = Sentences([Record(word.replace("_", " ")) for word in vectors.index_to_key], job.inputs.lang).cased
+    units = units_of([word.replace("_", " ") for word in vectors.index_to_key], job.inputs.lang).cased()
     return run_keys(units.keys, units.bounds), vectors.vectors
 
 

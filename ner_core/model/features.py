@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from ner_core.corpus.dictionary import Dictionary
-from ner_core.corpus.hashing import Array, rows_of
+from ner_core.corpus.hashing import Array, KeyIndex, scramble
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.segmentation import Segmenter, SegmenterConfig
 from ner_core.model.knowledge import Knowledge
@@ -49,6 +49,10 @@ class Featurizer:
     def _segmenter(self) -> Segmenter:
         return Segmenter(self.lang, self.segmenter, self.dictionary)
 
+    @cached_property
+    def _indexes(self) -> dict[str, KeyIndex]:
+        return {name: KeyIndex(keys) for name, keys in self.vocabularies.items()}
+
     def sentences(self, records: Sequence[Record]) -> Sentences:
         """The records, segmented if they are not yet and a feature reads words."""
         if NEED_WORDS.intersection(self.names) and (bare := [r.text for r in records if r.words is None]):
@@ -64,7 +68,7 @@ class Featurizer:
         if self.dictionary and self.dictionary_slots:
             slots.extend(dictionary_keys(sentences, self.dictionary))
         if slots:
-            keys["ids"] = np.array(slots).T + np.arange(len(slots), dtype=np.uint64)
+            keys["ids"] = np.stack(slots, 1) + scramble(np.arange(len(slots)))
         if "pos" in self.names:
             keys["pos"] = sentences.pos_keys()
         if "letters" in self.names:
@@ -74,10 +78,10 @@ class Featurizer:
         return keys
 
     def encode(self, sentences: Sentences) -> Encoded:
-        columns = {name: rows_of(self.vocabularies[name], keys) for name, keys in self.keys(sentences).items()}
+        columns = {name: self._indexes[name].rows(keys) for name, keys in self.keys(sentences).items()}
         constants = {}
         if "elmo" in self.names:
-            columns["elmo"] = rows_of(self.vocabularies["elmo"], sentences.units.keys)
+            columns["elmo"] = self._indexes["elmo"].rows(sentences.units.keys)
         if "vectors" in self.names:
             columns["vectors"] = self._vector_rows(sentences)
         if self.knowledge:
@@ -91,10 +95,10 @@ class Featurizer:
         """[units, 3]: the rows of the unit, its word, and the word before. Case is dropped only where it must be."""
 
         def rows(cased: Array, plain: Array) -> Array:
-            found = rows_of(self.vocabularies["vectors"], cased)
-            return np.where(found > 0, found, rows_of(self.vocabularies["vectors"], plain))
+            found = self._indexes["vectors"].rows(cased)
+            return np.where(found > 0, found, self._indexes["vectors"].rows(plain))
 
-        cased, lower = sentences.cased, sentences.lower_cased
+        cased, lower = sentences.cased, sentences.units.cased(capitals=False)
         own = rows(sentences.unit_word_keys(cased), sentences.unit_word_keys(lower))
         word = rows(sentences.word_keys(cased), sentences.word_keys(lower))[sentences.word_of]
         word = np.where(word > 0, word, own)

@@ -7,17 +7,19 @@ import numpy as np
 
 from ner_core.corpus.hashing import Array, rows_of, run_keys, running_keys
 from ner_core.corpus.phrases import Phrases
-from ner_core.corpus.records import Lang, Record
+from ner_core.corpus.records import Lang
+from ner_core.corpus.units import units_of
 from ner_core.model.sentences import Sentences
 
-KINDS = ("prefix", "two-word prefix", "name")
+NAME = "name"
+KINDS = ("prefix", "two-word prefix", NAME)
 VALUES_PER_LABEL = 12
 _LIKELY = 0.3
 
 
 def index_phrases(texts: Sequence[str], lang: Lang) -> tuple[Phrases, Array]:
     """A case-sensitive index of the texts, and each text's row in it."""
-    units = Sentences([Record(text) for text in texts], lang).cased
+    units = units_of(texts, lang).cased()
     keys = run_keys(units.keys, units.bounds)
     phrases = Phrases.build(np.unique(keys), [running_keys(units.keys, units.bounds)])
     return phrases, rows_of(phrases.keys, keys) - 1

@@ -5,6 +5,7 @@ transitions from and to it, and no loop needs a mask.
 """
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Lattice:
         best = self.scores.copy()
         moves = self.transitions[:, :, None]
         best[0] += moves[self.edge]
-        for before, now in zip(best, best[1:], strict=False):
+        for before, now in pairwise(best):
             now += np.maximum.reduce(before[:, None] + moves)
         paths = np.full((len(best), best.shape[2]), self.edge)
         for step in range(len(best) - 2, -1, -1):

@@ -72,6 +72,8 @@ class Network(nn.Module):
             dense = [layer(batch) for layer in self.dense] + ([self.elmo(batch["elmo"], lengths)] if self.elmo else [])
             summed.append(self.projection(dropout(torch.cat(dense, -1), rate, self.training)))
         states = sum(summed[1:], summed[0])
+        if "shown" in batch:  # training hides some units altogether
+            states = states * batch["shown"]
         if self.encoder:
             states = dropout(self.encoder(states, lengths), rate, self.training)
         scores = self.head(states)

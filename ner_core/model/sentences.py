@@ -2,15 +2,15 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ner_core.corpus.hashing import Array, pair, run_keys, scramble
+from ner_core.corpus.hashing import Array, run_keys, scramble
 from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Lang, Record
-from ner_core.corpus.units import CAPITALISED, Units, units_of
+from ner_core.corpus.units import Units, units_of
 
 _UNITS_PER_SENTENCE = 128  # a training batch of longer sentences holds fewer
 
@@ -28,13 +28,7 @@ class Sentences:
 
     @cached_property
     def cased(self) -> Units:
-        """The units with keys that tell Anh from anh."""
-        return replace(self.units, keys=scramble(pair(self.units.keys, (self.units.shapes & CAPITALISED) > 0)))
-
-    @cached_property
-    def lower_cased(self) -> Units:
-        """What `cased` would be for the text in lower case."""
-        return replace(self.units, keys=scramble(pair(self.units.keys, np.zeros(1, np.uint64))))
+        return self.units.cased()
 
     @cached_property
     def _segmented_word(self) -> Array:

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from ner_core.corpus.records import Lang, Record, Span, Words
 from ner_core.corpus.splitting import sentence_bounds
 from ner_core.errors import EvertagError
 from ner_core.model.features import Featurizer
+from ner_core.model.knowledge import Knowledge
 from ner_core.model.lattice import Lattice
 from ner_core.model.sentences import Encoded, Sentences
 from ner_core.model.tags import Tagset
@@ -48,6 +49,7 @@ class Tagger:
     emissions: Callable[[Mapping[str, Array]], Array]
     card: Mapping[str, Any] = field(default_factory=dict)
     threads: int = 1
+    temperature: float = 1.0  # divides every path's score, which softens probabilities and changes no tag
     network_units: int = 2048  # a batch this small stays in the processor's cache
 
     @classmethod
@@ -77,6 +79,7 @@ class Tagger:
             lambda inputs: session.run(None, {name: inputs[name] for name in names})[0],
             card,
             threads or _cores(),
+            card.get("temperature", 1.0),
         )
 
     @property
@@ -90,6 +93,10 @@ class Tagger:
     @property
     def version(self) -> str:
         return self.card["version"]
+
+    def with_knowledge(self, knowledge: Knowledge) -> "Tagger":
+        """The same frozen network with another knowledge base."""
+        return replace(self, featurizer=replace(self.featurizer, knowledge=knowledge))
 
     def tag(self, texts: Iterable[str]) -> list[Record]:
         """A record for each text. A span's score is the CRF's probability of exactly that span and label."""
@@ -142,7 +149,7 @@ class Tagger:
         order = np.argsort(-encoded.lengths, kind="stable")
         for batch in encoded.batches(order, len(order), _LATTICE_UNITS):
             lengths = encoded.lengths[batch]
-            lattice = Lattice(self._emissions_of(encoded, batch), lengths, self.transitions)
+            lattice = Lattice(self._emissions_of(encoded, batch), lengths, self.transitions / self.temperature)
             paths = lattice.best_paths()
             steps = np.arange(len(paths))[:, None]
             real = steps < lengths
@@ -156,7 +163,7 @@ class Tagger:
         done = 0
         for part in encoded.batches(batch, len(batch), self.network_units):
             scores = self.emissions(encoded.padded(part)[0])
-            emissions[: len(scores), done : done + len(part)] = scores
+            emissions[: len(scores), done : done + len(part)] = scores / self.temperature
             done += len(part)
         return emissions
 

@@ -57,11 +57,8 @@ def test_doubted_mentions_become_unknown_and_sure_ones_stay(learner, starter_inp
     assert doubted
 
 
-def test_the_plain_rule_takes_the_surest_and_the_full_rule_allows_for_length_and_type():
+def test_the_plain_rule_takes_the_surest_and_the_full_rule_allows_for_length_and_wants_mentions():
     found = [guess(0.99), guess(0.98), guess(0.4, "A", "A", "A"), guess(0.95, "A"), guess(0.3, "B"), guess(0.8, "B")]
-    gold, settings = (
-        [guess(1, "A").record, guess(1, "B").record],
-        SelfTraining(per_round=4, quota=1, empty_share=0.25, mention_threshold=0.5),
-    )
-    assert list(select(found, gold, replace(settings, rule="classical"))) == [0, 1, 3]
-    assert list(select(found, gold, settings)) == [0, 2, 5]
+    settings = SelfTraining(per_round=4, empty_share=0.25, mention_threshold=0.5)
+    assert list(select(found, replace(settings, rule="classical"))) == [0, 1, 3]
+    assert list(select(found, settings)) == [0, 2, 3, 5]

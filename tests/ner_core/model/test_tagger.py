@@ -3,12 +3,14 @@ import subprocess
 import sys
 import unicodedata
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ner_core import EvertagError, Record, Tagger
+from ner_core.learn.calibration import fitted_temperature
 from ner_core.model import tagger as tagging
 
 
@@ -94,3 +96,16 @@ def test_a_missing_or_damaged_model_is_named(folders, tmp_path):
     (copy / "network.onnx").write_bytes(b"cut short")
     with pytest.raises(EvertagError, match="incomplete or damaged"):
         Tagger.load(copy)
+
+
+def test_the_fitted_temperature_keeps_the_mentions_and_makes_their_scores_truer(taggers, starter_inputs):
+    dev = starter_inputs["vi"].held_out
+    brash = replace(taggers["vi"], temperature=1, emissions=lambda inputs: 6 * taggers["vi"].emissions(inputs))
+    calm = replace(brash, temperature=fitted_temperature(brash, dev))
+    assert mentions(calm.stream(dev)) == mentions(brash.stream(dev))
+
+    def mean_wrong_score(tagger):
+        pairs = zip(mentions(dev), tagger.stream(dev), strict=True)
+        return fmean(span.score for gold, tagged in pairs for span in tagged.spans if span[:4] not in gold)
+
+    assert mean_wrong_score(calm) < mean_wrong_score(brash) - 0.1
