@@ -27,12 +27,19 @@ def _metadata(record: dg.EventLogRecord | None) -> dict[str, Any]:
     return {name: value.value for name, value in event.metadata.items()} if event else {}
 
 
+def _faults(instance: dg.DagsterInstance, track: Track, name: str, domain: str) -> list[str]:
+    """The errors and alerts among the checks of the asset's last run."""
+    record = _latest(instance, key := key_of(track, name), domain)
+    entries = instance.all_logs(record.run_id, of_type=_EVENTS.ASSET_CHECK_EVALUATION) if record else []
+    checks: list[Any] = [entry.get_dagster_event().event_specific_data for entry in entries]
+    failed = [check for check in checks if check.asset_key == key and not check.passed]
+    return [check.description for check in failed if check.metadata["level"].value != "notice"]
+
+
 def _crawl(instance: dg.DagsterInstance, track: Track, domain: str) -> Crawl:
     if not (record := _latest(instance, key_of(track, "pages"), domain)):
         return Crawl(faults=["This domain has never been read."])
-    entries = instance.all_logs(record.run_id, of_type=_EVENTS.ASSET_CHECK_EVALUATION)
-    checks: list[Any] = [entry.get_dagster_event().event_specific_data for entry in entries]
-    faults = [check.description for check in checks if not check.passed and check.metadata["level"].value != "notice"]
+    faults = [fault for name in ("pages", "documents", "entities") for fault in _faults(instance, track, name, domain)]
     report = _metadata(record)
     return Crawl(str(date.fromtimestamp(record.timestamp)), report.get("fetched"), faults, report.get("problems", ()))
 

@@ -1,6 +1,6 @@
 """`review_queue`: a domain's sentences that are most worth labelling next, as tasks for Label Studio and doccano."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.corpus.hashing import Array, scramble
+from ner_core.corpus.pool import filter_reason
 from ner_core.corpus.records import Record, Words
 from ner_core.formats.json_labels import NO_ENTITIES, SPLIT, write_doccano
 from ner_core.formats.label_studio import labelling_config, write_label_studio
@@ -26,6 +27,7 @@ from ner_core.track.versions import Version
 LABEL_STUDIO, LABELLING_CONFIG, DOCCANO = "label-studio.json", "label-studio.xml", "doccano.jsonl"
 _CANDIDATES = 10_000  # the sentences of a domain that the champion reads, so that a night's cost is bounded
 _DEV_ONE_IN = 5
+_SHORT_ONE_IN = 5
 _UNREADABLE = ("garbled", "too_long")
 
 
@@ -59,6 +61,17 @@ def _dev_wanted(track: Track, labels: Version, keys: Array) -> int:
     return max(min(share, size - labels.report["dev_from_queue"]), 0)
 
 
+def _worth_labelling(tagger: Tagger, candidates: Sequence[Record], size: int) -> Iterator[Record]:
+    """A model doubts stray markup and bare titles most of all, and a queue of those would teach it little."""
+    candidates = [record for record in candidates if not record.text.isascii()]
+    room_for_short = size // _SHORT_ONE_IN
+    for place in review_order(tagger, candidates):
+        is_short = filter_reason(candidates[place].text, tagger.lang) == "too_short"
+        room_for_short -= is_short
+        if not is_short or room_for_short >= 0:
+            yield candidates[place]
+
+
 def _tasks(track: Track, domain: str, labels: Version, tagger: Tagger | None) -> list[Record]:
     sentences, size = sentences_table(track, domain), track.config.review.size
     index = sentences.read(["key", "filtered"])
@@ -70,7 +83,7 @@ def _tasks(track: Track, domain: str, labels: Version, tagger: Tagger | None) ->
     if tagger is None:
         return dev + _records(sentences, for_train[:size], "train", domain)
     candidates = _records(sentences, for_train[:_CANDIDATES], "train", domain, track.config.learning_recipe.segmented)
-    return dev + list(tagger.stream(candidates[place] for place in islice(review_order(tagger, candidates), size)))
+    return dev + list(tagger.stream(islice(_worth_labelling(tagger, candidates, size), size)))
 
 
 def _write(file: Path, lines: Iterable[str]) -> None:
@@ -86,25 +99,25 @@ def _write_queue(folder: Path, tasks: Sequence[Record], types: Sequence[str], ch
     _write(folder / DOCCANO, write_doccano(marked))
 
 
-def _made_from(track: Track, domain: str) -> str:
-    config, champion = track.config, Registry(track.paths).champion
+def _made_from(track: Track, domain: str, labels: Version, champion: str | None) -> str:
     sentences = version_of(sentences_table(track, domain).stamps())
-    settings = config.review, config.labels.types, len(track.domains)
-    return fingerprint(sentences, current_labels(track).name, champion, settings)
+    settings = track.config.review, track.config.labels.types, len(track.domains)
+    return fingerprint(sentences, labels.name, champion, settings)
 
 
-def queue_is_current(track: Track, domain: str) -> bool:
+def _is_current(track: Track, domain: str, made_from: str) -> bool:
     folder = track.paths.review_queue(domain)
     whole = all((folder / name).exists() for name in (LABEL_STUDIO, LABELLING_CONFIG, DOCCANO))
-    return whole and track.recall("review", domain).get("made_from") == _made_from(track, domain)
+    return whole and track.recall("review", domain).get("made_from") == made_from
 
 
 def update_queue(track: Track, domain: str) -> Outcome:
     """Choose again if the domain's sentences, the labels or the champion have changed."""
     folder, registry = track.paths.review_queue(domain), Registry(track.paths)
     with track.lock("sentences", domain), track.lock("review", domain):
-        if not queue_is_current(track, domain):
-            made_from, labels, champion = _made_from(track, domain), current_labels(track), registry.champion
+        labels, champion = current_labels(track), registry.champion
+        made_from = _made_from(track, domain, labels, champion)
+        if not _is_current(track, domain, made_from):
             tagger = Tagger.load(registry.folder(champion)) if champion else None
             tasks = _tasks(track, domain, labels, tagger)
             used = {name.partition("/")[2] for name in labels.report if "/" in name}

@@ -59,6 +59,7 @@ def test_a_track_with_its_own_dev_set_gets_only_the_champions_guesses(demo):
     tasks = json.loads((folder / "label-studio.json").read_bytes())
     rows = [json.loads(line) for line in (folder / "doccano.jsonl").read_bytes().splitlines()]
     assert [row["text"] for row in rows] == texts(tasks, "train") and not texts(tasks, "dev")
+    assert 0 < sum(len(row["text"]) < 10 for row in rows) <= 20 < len(rows)
     assert {task["predictions"][0]["model_version"] for task in tasks} == {demo.registry.champion}
     quoted = [result["value"]["text"] for task in tasks for result in task["predictions"][0]["result"]]
     assert quoted and quoted == [row["text"][start:end] for row in rows for start, end, _ in row["label"]]
