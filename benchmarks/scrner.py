@@ -72,13 +72,12 @@ def few_labels(data: DataSet, seeds: int) -> None:
 def label_shares(data: DataSet, plot: Path) -> None:
     lines: dict[str, dict[int, float]] = {"base model": {}, "relabeled": {}}
     for percent in range(10, 70, 10):
-        learner = data.learner(
-            "scrner", split_off(data.train, len(data.train) * percent // 100)[0], (), METHODS["relabeled"]
-        )
+        train = split_off(data.train, len(data.train) * percent // 100)[0]
+        learner = data.learner("scrner", train, (), {"self_training": _POOL | {"rounds": 1}})
         for line, stage in zip(lines.values(), ("base_model", "candidate"), strict=True):
             line[percent] = score(data.scored, data.predictions(learner, stage)).f1
     rows = [(name, *line.values()) for name, line in lines.items()]
-    table("Share of the labels (Figure 5)", ["model", *(f"{percent}%" for percent in lines["relabeled"])], rows)
+    table("Share of the labels, one round (Figure 5)", ["model", *(f"{percent}%" for percent in lines["relabeled"])], rows)
     plot_lines(plot, lines, "% of the training labels", "F1")
 
 

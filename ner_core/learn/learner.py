@@ -24,6 +24,10 @@ from ner_core.storage import file_digest, fingerprint, read_json, whole_folder, 
 _SENTENCES, _LATEST = "sentences.npy", "latest.json"
 
 
+def _changed_share(before: Array, now: Array) -> float:
+    return 1 - len(np.intersect1d(before, now)) / max(len(before), len(now), 1)
+
+
 class Learner:
     def __init__(
         self, inputs: Inputs, recipe: Recipe, folder: Path, seed: int = 0, progress: Progress = lambda message: None
@@ -92,7 +96,7 @@ class Learner:
     def _version(self, stage: Stage, partition: str | None) -> str:
         if stage.refresh is not None:
             standing, keys = self._standing(stage), self._keys_read_by(stage)
-            if standing and len(keys) and (~np.isin(keys, np.load(standing / _SENTENCES))).mean() <= stage.refresh:
+            if standing and _changed_share(np.load(standing / _SENTENCES), keys) <= stage.refresh:
                 return standing.name
             text = keys.sum(dtype=np.uint64)
             return fingerprint(self._settings_of(stage), text, standing and standing.name)

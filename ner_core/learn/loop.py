@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.errors import EvertagError
 from ner_core.learn.job import Run
 from ner_core.learn.recipes import Optimiser
-from ner_core.model.model import learned_weights
+from ner_core.model.weights import learned_weights, save_tensors
 from ner_core.storage import whole_file
 
 _WARM_UP = 0.05
@@ -138,7 +138,7 @@ def optimise(
         if run.checkpoint and end < steps:
             state = weights.state() | {f"best/{name}": tensor for name, tensor in best.items()}
             with whole_file(run.checkpoint) as draft:
-                save_file({**state, "scores": torch.tensor(scores, dtype=torch.float64)}, draft)
+                save_tensors({**state, "scores": torch.tensor(scores, dtype=torch.float64)}, draft)
 
     module.load_state_dict(best, strict=False)
     return list(zip(ends, scores, strict=False)) if held_out_score else []

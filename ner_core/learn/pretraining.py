@@ -64,7 +64,7 @@ def pretrain(job: Job) -> Report:
         return -float(total / units.lengths[held_out].sum())
 
     history = optimise(model, batches, loss_of, log_likelihood if len(held_out) else None, settings, job.run)
-    model.cpu().save(job.folder, vocabulary)
+    model.save(job.folder, vocabulary)
     report: Report = {"sentences": len(aside), "units": len(units), "vocabulary": len(vocabulary), "steps": steps}
     report["continued_from"] = job.earlier.name if earlier and job.earlier else "nothing"
     if history:

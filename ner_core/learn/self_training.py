@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ner_core.corpus.records import Record
 from ner_core.learn.job import REPORT, Job, Report
+from ner_core.learn.loop import device_for
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.selection import guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, with_swapped
@@ -60,7 +61,9 @@ def train_round(job: Job) -> Report:
     if not remaining:
         return stopped("no unlabelled sentence is left")
     design = design_for(job, job.recipe.base_network, inputs.gold)
-    earlier = Model.load(job.earlier or job.upstream["base_model"].folder, design.given)
+    earlier = Model.load(
+        job.earlier or job.upstream["base_model"].folder, design.given, device_for(job.recipe.training)
+    )
     chosen = select(guesses(earlier.tagger(), remaining, settings.sure), settings)
     if not chosen:
         return stopped("no sentence passed the threshold")

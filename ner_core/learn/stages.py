@@ -20,7 +20,7 @@ class Stage:
 
 def _own_stages(recipe: Recipe) -> list[Stage]:
     stages: list[Stage] = []
-    given = ("labels", "dictionary")
+    given: tuple[str, ...] = ("labels", "dictionary")
     if "elmo" in recipe.network.features:
         about, elmo = "A two-layer bidirectional language model, pretrained on the pool.", recipe.elmo
         stages.append(Stage("elmo", about, ("pool",), "pretraining:pretrain", recipe, elmo, refresh=elmo.refresh))

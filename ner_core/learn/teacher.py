@@ -59,8 +59,7 @@ def labelled_by_teacher(job: Job, wanted: Sequence[Record]) -> list[Record]:
     known = read_records(lessons_file(folder)) if lessons_file(folder).exists() else []
     texts = {record.text for record in known}
     if new := [Record(record.text) for record in wanted if record.text not in texts]:
-        model = Model.load(folder, Pretrained(transformer=_encoder(job)))
-        model.network.to(device_for(job.recipe.teacher))
+        model = Model.load(folder, Pretrained(transformer=_encoder(job)), device_for(job.recipe.teacher))
         tagger = replace(model.tagger(), network_units=1024)
         for first in range(0, len(new), _SAVE_EVERY):
             known += [

@@ -16,11 +16,12 @@ from ner_core.learn.loop import device_for, optimise, seeded
 from ner_core.learn.recipes import Training
 from ner_core.model.features import Featurizer
 from ner_core.model.knowledge import Knowledge
-from ner_core.model.model import Model, learned_weights
+from ner_core.model.model import Model
 from ner_core.model.network import Network, Pretrained
 from ner_core.model.sentences import Sentences
 from ner_core.model.settings import NetworkSettings
 from ner_core.model.tags import FREE, Tagset
+from ner_core.model.weights import learned_weights
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.corpus.hashing import Array
 from ner_core.model.recurrent import dropout, reverse
+from ner_core.model.weights import save_tensors
 
 CACHE_BYTES = 2**30
 _DROPOUT = 0.1
@@ -60,7 +61,7 @@ class LanguageModel(nn.Module):
         return self.softmax(dropout(self.norm(torch.cat(states)), _DROPOUT, self.training), torch.cat(targets)).loss
 
     def save(self, folder: Path, vocabulary: Array) -> None:
-        save_file({**self.state_dict(), "vocabulary": torch.from_numpy(vocabulary)}, folder / "elmo.safetensors")
+        save_tensors({**self.state_dict(), "vocabulary": torch.from_numpy(vocabulary)}, folder / "elmo.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> tuple["LanguageModel", Array]:

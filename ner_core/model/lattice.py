@@ -53,7 +53,7 @@ class Lattice:
         reach = moves[self.edge, :, None]
         for now, total in zip(forward, totals, strict=True):
             now *= reach
-            now /= np.add.reduce(now, 0, None, total, True)
+            now /= np.add.reduce(now, 0, out=total, keepdims=True)
             reach = into.dot(now)
         weights /= totals
         for step in range(len(weights) - 1, 0, -1):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.corpus.records import Record
@@ -16,6 +16,7 @@ from ner_core.model.network import Network, Pretrained
 from ner_core.model.settings import NetworkSettings
 from ner_core.model.tagger import Tagger
 from ner_core.model.tags import Tagset
+from ner_core.model.weights import learned_weights, save_tensors
 from ner_core.storage import read_json, write_json
 
 WEIGHTS = "weights.safetensors"  # only training reads it; tagging reads network.onnx
@@ -35,18 +36,18 @@ class Model:
         about = {"lang": self.featurizer.lang, "labels": self.tagset.labels, "network": asdict(self.network.settings)}
         write_json(folder / "model.json", {**card, **about})
         self.featurizer.save(folder)
-        save_file(learned_weights(self.network), folder / WEIGHTS)
-        save_file({"transitions": self.network.crf.moves().detach()}, folder / "crf.safetensors")
+        save_tensors(learned_weights(self.network), folder / WEIGHTS)
+        save_tensors({"transitions": self.network.crf.moves()}, folder / "crf.safetensors")
         if not self.featurizer.pieces:
             self._export(folder / "network.onnx")
 
     @classmethod
-    def load(cls, folder: Path, given: Pretrained) -> "Model":
+    def load(cls, folder: Path, given: Pretrained, device: torch.device) -> "Model":
         card, featurizer = read_json(folder / "model.json"), Featurizer.load(folder)
         tagset = Tagset(tuple(card["labels"]))
         network = Network(NetworkSettings(**card["network"]), featurizer, tagset, given)
         network.load_state_dict(network.state_dict() | load_file(folder / WEIGHTS))
-        return cls(featurizer, tagset, network)
+        return cls(featurizer, tagset, network.to(device))
 
     def _export(self, path: Path) -> None:
         encoded = self.featurizer.encode(self.featurizer.sentences([Record("a b c"), Record("a b")]))
@@ -68,8 +69,3 @@ class _Emissions(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.network(dict(zip(self.names, inputs, strict=True)))[0]
-
-
-def learned_weights(module: nn.Module) -> dict[str, Tensor]:
-    """The parameters that training changes."""
-    return {name: weights.detach() for name, weights in module.named_parameters() if weights.requires_grad}

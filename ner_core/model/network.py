@@ -50,7 +50,7 @@ class Network(nn.Module):
             self.dense.append(LetterCnn(sizes["letters"]))
         if given.transformer:
             self.dense.append(given.transformer)
-        size = sum(layer.size for layer in [*self.dense, self.elmo] if layer)  # type: ignore[misc]
+        size = sum(layer.size for layer in [*self.dense, self.elmo] if layer)
         # Dense features are projected to the embeddings' width, which makes the LSTM several times cheaper.
         self.projection = nn.Linear(size, settings.width) if size else None
         self.encoder = BiLstm(settings.width, settings.hidden) if settings.hidden else None

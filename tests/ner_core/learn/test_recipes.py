@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from ner_core import EvertagError, Record, Tagger
+from ner_core import EvertagError, Record, Span, Tagger
 from ner_core.learn.recipes import recipe_named
 from ner_core.model.model import Model
 from ner_core.tables import write_records
@@ -40,6 +40,16 @@ def test_a_model_with_no_dev_set_is_marked_unscored(learner):
     made = learner("fast", "zh", {"training": {"max_steps": 5}}, dev=None).ensure("candidate")
     assert Tagger.load(made.folder).card["scores"] is None
     assert made.report["dev_f1"].startswith("unscored")
+
+
+@pytest.mark.parametrize("recipe", ["scrner", "deeplml"])
+def test_one_labelled_sentence_and_no_raw_text_are_enough_to_finish(learner, recipe, tmp_path):
+    write_records(tmp_path / "train", [Record("商代的铜鼎。", [Span(0, 2, "CRD", "商代")])])
+    learning = learner(
+        recipe, "zh", {"training": {"max_steps": 40}}, tmp_path, train=tmp_path / "train", dev=None, pools={}
+    )
+    (tagged,) = Tagger.load(learning.ensure("candidate").folder).tag(["商代的铜鼎。"])
+    assert [span.text for span in tagged.spans] == ["商代"]
 
 
 def test_labels_with_no_entity_are_refused(learner, tmp_path):
