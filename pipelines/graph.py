@@ -28,7 +28,7 @@ def _night_job(project: Project) -> dg.JobDefinition:
         if failures := [str(finding) for finding in findings if finding.level == "error"]:
             raise dg.Failure("\n".join(failures), allow_retries=False)
 
-    @dg.job(executor_def=dg.in_process_executor, run_tags={QUEUE_TAG: settings.queue} if settings.queue else None)
+    @dg.job(executor_def=dg.in_process_executor, tags={QUEUE_TAG: settings.queue} if settings.queue else None)
     def evertag_night() -> None:
         """Crawl what is new and tag it, retrain if enough has changed, gate the new model, and tidy."""
         night()

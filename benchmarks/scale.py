@@ -1,0 +1,141 @@
+"""Time and peak memory of each stage on Dantri articles, stored as the pages of one domain, and the cost of one more.
+
+The pool is not capped, so learning reads every sentence. Training is cut to a few steps, since its budget is fixed.
+"""
+
+import html
+import random
+import resource
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from benchmarks.data import arguments, log
+from benchmarks.tables import table
+from ner_core.corpus.splitting import sentence_bounds
+from ner_core.crawl.store import Page, PageStore
+from ner_core.learn.stages import stages_of
+from ner_core.results.report import History, update_report
+from ner_core.results.tables import update_tables
+from ner_core.review.queue import update_queue
+from ner_core.track.documents import update_documents
+from ner_core.track.entities import update_entities
+from ner_core.track.gate import submit_candidate, update_champion
+from ner_core.track.labels import update_labels
+from ner_core.track.learning import open_learner
+from ner_core.track.pools import update_pool
+from ner_core.track.sentences import update_sentences
+from ner_core.track.track import Track
+from pipelines.project import CONFIG_NAME, create_project, load_project
+
+_DOMAIN = "thoi-su"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: int
+
+
+def _learn(track: Track, stage: str) -> None:
+    with open_learner(track) as learning:
+        learning.ensure(stage, learning.learner.partitions(stage)[-1])
+        if stage == "candidate":
+            submit_candidate(track, learning)
+            update_champion(track)
+
+
+def stages(track: Track) -> dict[str, Callable[[], object]]:
+    learning = stages_of(track.config.learning_recipe)
+    return {
+        "labels": partial(update_labels, track),
+        "documents": partial(update_documents, track, _DOMAIN),
+        "sentences": partial(update_sentences, track, _DOMAIN),
+        "pool": partial(update_pool, track, _DOMAIN),
+        **{stage.name: partial(_learn, track, stage.name) for stage in learning},
+        "entities": partial(update_entities, track, _DOMAIN),
+        "review_queue": partial(update_queue, track, _DOMAIN),
+        "tables": partial(update_tables, track),
+        "report": partial(update_report, track, History({}, [], {})),
+    }
+
+
+def _run(project: Path, stage: str) -> Cost:
+    work, began = stages(load_project(project).tracks["news"])[stage], time.process_time()
+    work()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return Cost(time.process_time() - began, peak)
+
+
+def measure(project: Path, stage: str) -> Cost:
+    """In a new process, so that the peak is this stage's own."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        cost = pool.submit(_run, project, stage).result()
+    log(f"{project.name} {stage}: {cost}")
+    return cost
+
+
+def pages(dantri: Path) -> Iterator[tuple[Page, int]]:
+    """Each article as a page in Dantri's layout, with its number of sentences."""
+    files = sorted(file for file in dantri.glob("*/*.txt") if file.parent.name != "urls")
+    for number, file in enumerate(random.Random(0).sample(files, len(files))):
+        text, id = file.read_text("utf-8"), f"20240101{number:09}"
+        body = "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines())
+        page = f'<meta charset="utf-8"><div data-slot="content">{body}</div>'.encode()
+        url = f"https://dantri.com.vn/{_DOMAIN}/bai-{id}.htm"
+        yield Page(id, url, page, date(2024, 1, 1)), len(sentence_bounds(text, "vi"))
+
+
+def new_track(project: Path, recipe: str) -> Track:
+    shutil.rmtree(project, ignore_errors=True)
+    create_project(project, demo=True)
+    track = yaml.safe_load((project / CONFIG_NAME).read_bytes())["tracks"]["news"]
+    track |= {"recipe": recipe, "settings": {"training": {"max_steps": 150, "checks": 1}}, "pool": {"size": 10**7}}
+    track["sources"][0]["domains"] = [_DOMAIN]
+    (project / CONFIG_NAME).write_text(yaml.safe_dump({"tracks": {"news": track}}), "utf-8")
+    return load_project(project).tracks["news"]
+
+
+def build(project: Path, recipe: str, dantri: Path, sentences: int) -> tuple[dict[str, Cost], dict[str, Cost]]:
+    """The cost of each stage from nothing, and of those that a night runs for one more page."""
+    track, articles = new_track(project, recipe), pages(dantri)
+    store = PageStore(track.paths.pages(_DOMAIN))
+    while sentences > 0:
+        page, count = next(articles)
+        store.add(page)
+        sentences -= count
+    whole = {stage: measure(project, stage) for stage in stages(track)}
+    store.add(next(articles)[0])
+    learning = {"labels", *(stage.name for stage in stages_of(track.config.learning_recipe))}
+    return whole, {stage: measure(project, stage) for stage in whole if stage not in learning}
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--recipe", default="deeplml")
+    parser.add_argument("--sentences", type=int, nargs=2, default=[25_000, 250_000])
+    options = parser.parse_args()
+    if not options.dantri:
+        parser.error("give --dantri")
+    built = [build(options.work / f"scale-{n}", options.recipe, options.dantri, n) for n in options.sentences]
+    sizes = [f"{size:,}" for size in options.sentences]
+    head = ["stage", *(f"CPU s, {size}" for size in sizes), "ratio", *(f"peak MB, {size}" for size in sizes)]
+    for title, (small, large) in zip(("From nothing", "One more page"), zip(*built, strict=True), strict=True):
+        for costs in (small, large):
+            costs["all"] = Cost(sum(cost.seconds for cost in costs.values()), max(c.megabytes for c in costs.values()))
+        rows = (
+            (stage, f"{a.seconds:.1f}", f"{b.seconds:.1f}", f"{b.seconds / a.seconds:.1f}", a.megabytes, b.megabytes)
+            for stage, a, b in zip(small, small.values(), large.values(), strict=True)
+        )
+        table(title, head, rows)
+
+
+if __name__ == "__main__":
+    main()
