@@ -26,7 +26,6 @@ METHODS: Mapping[str, Mapping[str, Any]] = {
     "base model": {"self_training": {"rounds": 0}},
     "supervised, same budget": {"self_training": {"rounds": 0}, "training": {"min_steps": _WHOLE_BUDGET}},
     "classical": {"self_training": _POOL | {"rule": "classical"}},
-    "relabeled, the paper's rule": {"self_training": _POOL | {"rule": "paper"}},
     "relabeled": {"self_training": _POOL},
 }
 INPUTS = {

@@ -43,6 +43,7 @@ class Training(Optimiser):
     swapped_share: Share = 0.4  # of batches, those whose mentions are swapped for others
     max_swapped: PositiveInt = 20_000
     rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
+    rescale: bool = True  # and is then weighted by n / (a + n) when tagging
     feature_dropout: Share = 0.2
     dictionary_dropout: Share = 0.3
     unit_dropout: Share = 0
@@ -179,7 +180,13 @@ def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any
     sizes = {"width": 128, "hidden": units, "prefix_size": units, "window": 3}
     return {
         "network": {"features": features, "dropout": 0.5, **sizes},
-        "training": {"batch_size": batch_size, "learning_rate": learning_rate, "epochs": 3, "min_steps": 800},
+        "training": {
+            "batch_size": batch_size,
+            "learning_rate": learning_rate,
+            "epochs": 3,
+            "min_steps": 800,
+            "rescale": False,
+        },
     }
 
 
@@ -192,7 +199,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "hidden": 96,
             "prelabel_threshold": 0.9,
         },
-        "training": {"min_steps": 500, "epochs": 15},
+        "training": {"min_steps": 500, "epochs": 15, "rescale": False},
         "self_training": {"rounds": 3},
     },
     "deeplml": _deeplml(100, 20, 0.004),

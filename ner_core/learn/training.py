@@ -1,6 +1,7 @@
 """Training a tagger on lessons: gold sentences, their swapped copies, and sentences that a model labelled."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +23,8 @@ from ner_core.model.sentences import Sentences
 from ner_core.model.settings import NetworkSettings
 from ner_core.model.tags import FREE, Tagset
 from ner_core.model.weights import learned_weights
+
+_TABLE = "categories.table.weight"
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ def _carry_over(earlier: Model, model: Model) -> None:
     weights = learned_weights(earlier.network)
     if "ids" in model.featurizer.vocabularies:
         rows = rows_of(earlier.featurizer.vocabularies["ids"], model.featurizer.vocabularies["ids"])
-        weights["categories.table.weight"] = weights["categories.table.weight"][np.append(0, rows)]
+        weights[_TABLE] = weights[_TABLE][np.append(0, rows)]
     model.network.load_state_dict(weights, strict=False)
 
 
@@ -104,7 +107,8 @@ def train(
     order = [*_in_turn(shares, steps - (last := round(steps * 0.1))), *_in_turn(closing, last)]
     batches = [(number, next(streams[number])) for number in order]
     sightings = np.append(1, counted["ids"][1]) if "ids" in counted else np.ones(1)
-    kept_share = torch.tensor((1 - settings.feature_dropout) * sightings / (sightings + settings.rare_dropout))
+    familiarity = torch.tensor(sightings / (sightings + settings.rare_dropout), dtype=torch.float32)
+    kept_share = (1 - settings.feature_dropout) * familiarity
 
     def loss_of(batch: tuple[int, Array]) -> Tensor:
         inputs, cells = encoded[batch[0]].padded(batch[1])
@@ -120,9 +124,18 @@ def train(
         tensors = network.tensors({**inputs, "tags": tags[batch[0]][cells]})
         return _loss(network, tensors)
 
+    def for_tagging() -> Model:
+        """Tagging hides no feature, so each is weighted by how often training showed it."""
+        if not (settings.rescale and network.categories):
+            return model
+        copied = deepcopy(network, {id(design.given.elmo): design.given.elmo})  # but not the cache of layers
+        copied.get_parameter(_TABLE).data *= familiarity[:, None].to(device_for(settings))
+        return replace(model, network=copied)
+
     dev = featurizer.sentences(dev).records
-    dev_f1 = (lambda: evaluate(model.tagger(), dev).f1) if dev else None
-    return model, optimise(network, batches, loss_of, dev_f1, settings, run)
+    dev_f1 = (lambda: evaluate(for_tagging().tagger(), dev).f1) if dev else None
+    history = optimise(network, batches, loss_of, dev_f1, settings, run)
+    return for_tagging(), history
 
 
 def _in_turn(shares: Array, steps: int) -> list[int]:

@@ -9,9 +9,7 @@ night:
 tracks:
   relics:
     language: zh
-    recipe: best
-    settings:
-      first_teacher: scrner
+    recipe: scrner
     sources:
       - site: chnmuseum
       # - files: texts/          # your own text, HTML or tables; each subfolder is a domain
@@ -20,12 +18,14 @@ tracks:
       dev: starter/relics/dev.jsonl
     dictionaries:
       - starter/relics/catalogue.csv
+    objects:                     # a table with a row for each object
+      domains: [collection]
+      columns: {name: CRN, dynasty: CRD, find_spot: UL, museum: MC}
+      defaults: {collection: {museum: 中国国家博物馆}}
 
   news:
     language: vi
-    recipe: best
-    settings:
-      first_teacher: deeplml
+    recipe: deeplml
     sources:
       - site: dantri
     labels:
