@@ -100,7 +100,7 @@ def _complaints(error: ValidationError, tree: yaml.Node | None, file: Path) -> s
 
 def read_config(file: Path, root: Path) -> ProjectConfig:
     """Paths in the file count from `root`."""
-    text = read_text(file)
+    text = read_text(file).replace("\xa0", " ")  # indents pasted from a web page
     try:
         tree = yaml.compose(text, yaml.SafeLoader)
         _refuse_repeats(tree, file, set())

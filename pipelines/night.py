@@ -18,6 +18,7 @@ from assets.stage import PHASE_TAG
 from ner_core.learn.stages import stages_of
 from ner_core.track.entities import entities_table
 from ner_core.track.faults import plain_faults
+from ner_core.track.labels import current_labels
 from ner_core.track.learning import current_lesson
 from ner_core.track.pools import leaking_pools
 from ner_core.track.registry import Registry
@@ -99,6 +100,8 @@ class _Night:
         return Step(crawl.track, assets, crawl.partitions, {"entities": {"retag_limit": 0}})
 
     def learn(self, track: Track) -> None:
+        if not (current_labels(track).report["train"] or Registry(track.paths).champion):
+            return  # nothing to learn from yet, so the night only queues sentences to label
         # A domain that failed tonight, or was left out, must still lose what has joined dev.
         if not all(self.completes(Step(track, ["pool"], [domain])) for domain in leaking_pools(track)):
             return
@@ -157,9 +160,10 @@ class _Night:
         for track in tracks:
             if inputs[track.name] == {"dictionary", "labels"}:
                 self.learn(track)
+            results = {step.partitions[0]: result for step, result in gathered if step.track is track}
             if Registry(track.paths).champion:
-                results = {step.partitions[0]: result for step, result in gathered if step.track is track}
                 self.retag(track, results, champions[track.name])
+            if Registry(track.paths).champion or "labels" in inputs[track.name]:
                 self.publish(track, [domain for domain, result in results.items() if "sentences" in result.made])
             self.end(track)
 

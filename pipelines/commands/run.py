@@ -48,6 +48,9 @@ def run(project: Path, track: str | None, domains: str, since: datetime | None, 
     for name in scope.domains_of(loaded):
         _show_results(loaded.tracks[name])
     print(f"To see the graph: evertag ui --project {shlex.quote(str(project))}", flush=True)
+    for paths in (loaded.tracks[name].paths for name in scope.domains_of(loaded)):
+        if paths.report.exists():
+            print(f"To label next: {paths.review}\nReport: {paths.report}", flush=True)
     for finding in findings:
         say(f"{finding.level}: {finding}")
     if any(finding.level == "error" for finding in findings):

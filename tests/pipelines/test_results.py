@@ -141,3 +141,12 @@ def test_a_browser_shows_the_sentence_as_it_was_written(marked_up, tmp_path):
     (item,) = html.fromstring(shown.stdout.decode()).get_element_by_id("list")
     assert item.find("p").text_content() == f"𠮷{MARKUP}藏于<i>故宫。"
     assert not item.xpath(".//a | .//img | .//i")
+
+
+def test_a_track_with_no_labels_yet_gets_sentences_to_label(bench):
+    shutil.rmtree(bench.folder / "data")
+    with bench.config() as config:
+        del config["tracks"]["relics"]["labels"]
+    assert not [finding for finding in bench.night() if finding.level == "error"]
+    assert bench.registry.champion is None
+    assert any(file.stat().st_size > 1000 for file in bench.relics.paths.review.rglob("*.json"))
