@@ -76,7 +76,7 @@ def label_shares(data: DataSet, plot: Path) -> None:
         for line, stage in zip(lines.values(), ("base_model", "candidate"), strict=True):
             line[percent] = score(data.scored, data.predictions(learner, stage)).f1
     rows = [(name, *line.values()) for name, line in lines.items()]
-    table("Share of the labels, one round (Figure 5)", ["model", *(f"{percent}%" for percent in lines["relabeled"])], rows)
+    table("Share of labels, one round (Figure 5)", ["model", *(f"{percent}%" for percent in lines["relabeled"])], rows)
     plot_lines(plot, lines, "% of the training labels", "F1")
 
 
