@@ -23,6 +23,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
+import psutil
 import yaml
 
 from benchmarks.tables import table
@@ -68,14 +69,14 @@ class Case:
     name: str
     before: Path
     after: Path  # an unbroken run
-    seconds: float
+    seconds: float  # of CPU
 
 
 def cases(work: Path, sites: SampleSites) -> Iterator[Case]:
     def unbroken(name: str, before: Path) -> Case:
-        after, began = shutil.copytree(before, work / f"{name} after", symlinks=True), time.monotonic()
+        after, began = shutil.copytree(before, work / f"{name} after", symlinks=True), sum(os.times()[2:4])
         finish(after)
-        return Case(name, before, after, time.monotonic() - began)
+        return Case(name, before, after, sum(os.times()[2:4]) - began)
 
     new = create_project(work / "new", demo=True).folder
     track = yaml.safe_load((new / CONFIG_NAME).read_bytes())["tracks"]["relics"]
@@ -120,11 +121,12 @@ def champion_in_use(project: Path, loads: list[str]) -> Iterator[None]:
 def kill(project: Path, case: Case, share: float) -> str | None:
     """Return the killed run's last words, or None if it ended first."""
     run = start(project)
-    try:
-        run.communicate(timeout=share * case.seconds)
-    except subprocess.TimeoutExpired:
-        os.killpg(run.pid, signal.SIGKILL)
-        return "".join(run.communicate()[0].strip().splitlines()[-1:])[:60] or "starting"
+    while run.poll() is None:
+        # By the run's CPU time, so that the moments stay spread over its stages on a busy machine.
+        if sum(psutil.Process(run.pid).cpu_times()[:2]) >= share * case.seconds:
+            os.killpg(run.pid, signal.SIGKILL)
+            return "".join(run.communicate()[0].strip().splitlines()[-1:])[:60] or "starting"
+        time.sleep(0.02)
     return None
 
 
