@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint ltp
+.PHONY: install demo test test-system lint ltp
 
 install: $(INSTALLED)
 
@@ -16,7 +16,10 @@ demo: $(INSTALLED)
 	$(BIN)/evertag run --project demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --ignore tests/system
+
+test-system: $(INSTALLED)
+	$(BIN)/pytest tests/system
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -62,7 +62,9 @@ class History:
             made_from = dg.DataProvenance.from_tags(tags)
             if not (event and made_from and FILES_TAG in tags):
                 return False
-            if tags[FILES_TAG] != files_version(Path(str(event.metadata["path"].value))):
+            # In a project that was moved or copied, the record speaks of files elsewhere.
+            path = Path(str(event.metadata["path"].value))
+            if not path.is_relative_to(step.track.paths.root) or tags[FILES_TAG] != files_version(path):
                 return False
             if made_from.code_version != assets[key].code_versions_by_key[key]:
                 return False

@@ -17,6 +17,7 @@ def made_by_night(bench):
 
 
 def test_a_night_skips_a_domain_until_its_pages_files_or_settings_change(bench, sites):
+    assert made_by_night(bench) == {"collection", "news"}  # the project is a copy, in a new place
     assert made_by_night(bench) == set()
     sites.publish("chnmuseum", "news", "新入藏", "这件商代兽面纹铜鼎于1976年在河南安阳出土。")
     shutil.rmtree(bench.relics.paths.sentences("collection"))

@@ -58,7 +58,7 @@ def test_a_snapshot_holds_the_labels_knowledge_and_what_was_mined_often_enough(l
 def test_a_snapshot_depends_on_its_own_and_earlier_domains_only(learner, starter_inputs):
     pools = starter_inputs["vi"].pools
     before = {domain: learner("deeplml", "vi").ensure("prefix_kb", domain) for domain in "cab"}
-    changed = learner("deeplml", "vi", pools={**pools, "b": pools["a"]})
+    changed = learner("deeplml", "vi", pools={**pools, "b": pools["c"], "c": pools["b"]})
     assert [changed.ensure("prefix_kb", domain).version == before[domain].version for domain in "abc"] == [
         True,
         False,
