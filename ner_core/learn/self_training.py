@@ -60,7 +60,7 @@ def train_round(job: Job) -> Report:
     remaining = [record for record in sample_pool(inputs, settings.pool) if record.text not in texts]
     if not remaining:
         return stopped("no unlabelled sentence is left")
-    design = design_for(job, job.recipe.base_network, inputs.gold)
+    design = design_for(job, job.recipe.base_network)
     earlier = Model.load(
         job.earlier or job.upstream["base_model"].folder, design.given, device_for(job.recipe.training)
     )

@@ -42,7 +42,7 @@ def teach(job: Job) -> Report:
     lessons = [Lesson(empty, weight * settings.empty_weight * len(empty), gold=False)]
     for part in (Lesson(inputs.gold, settings.gold_share), Lesson(rich, weight * len(rich), gold=False)):
         lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
-    design = design_for(job, job.recipe.network, inputs.gold)
+    design = design_for(job, job.recipe.network)
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)
     return report | {"steps": steps, **scored(model, job)}

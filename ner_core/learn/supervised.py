@@ -36,9 +36,9 @@ def _elmo(folder: Path) -> tuple[FrozenLayers, Array]:
     return FrozenLayers(model), vocabulary
 
 
-def design_for(job: Job, network: NetworkSettings, labelled: Sequence[Record]) -> Design:
+def design_for(job: Job, network: NetworkSettings) -> Design:
     inputs = job.inputs
-    labels = tuple(sorted({span.label for record in labelled for span in record.spans} - {UNKNOWN}))
+    labels = tuple(sorted({span.label for record in inputs.gold for span in record.spans} - {UNKNOWN}))
     if not labels:
         raise EvertagError("The training labels hold no entity, so there is nothing to learn.")
     if len(labels) > MAX_LABELS:
@@ -89,23 +89,16 @@ def scored(model: Model, job: Job) -> Report:
 
 def train_base(job: Job) -> Report:
     inputs, settings = job.inputs, job.recipe.training
-    design = design_for(job, job.recipe.base_network, inputs.gold)
+    design = design_for(job, job.recipe.base_network)
     gold = design.featurizer.sentences(inputs.gold).records
     design, parts = (
         _cross_fitted(job, design, gold) if "prefix" in design.network.features else (design, [Lesson(gold)])
     )
     steps = settings.steps(len(gold))
-    lessons = [
-        lesson
-        for part in parts
-        for lesson in with_swapped(
-            part,
-            Swapper(part.records, inputs.entries, inputs.lang),
-            steps,
-            settings,
-            job.run.seed,
-        )
-    ]
+    lessons = []
+    for part in parts:
+        swapper = Swapper(part.records, inputs.entries, inputs.lang)
+        lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
     model, history = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)
     return {"sentences": len(gold), "steps": history[-1][0] if history else steps, **scored(model, job)}

@@ -36,7 +36,7 @@ def fine_tune(job: Job) -> Report:
     if reason := why_unavailable(name):
         job.run.progress(f"{reason}; the student will learn from the other models")
         return {"unavailable": reason}
-    encoder, design = _encoder(job), design_for(job, _NETWORK, inputs.gold)
+    encoder, design = _encoder(job), design_for(job, _NETWORK)
     featurizer = replace(design.featurizer, pieces=encoder.pieces, dictionary=None)
     design = replace(design, featurizer=featurizer, given=Pretrained(transformer=encoder))
     # Sentences with no mention cost as much as the others and teach less.
