@@ -47,6 +47,7 @@ def whole_folder(path: Path) -> Iterator[Path]:
         yield draft
         for file in draft.rglob("*"):
             if file.is_file():
+                file.chmod(draft.stat().st_mode & 0o666)  # safetensors makes its files private, whatever the umask
                 _flush(file)
         draft.rename(path)
     finally:

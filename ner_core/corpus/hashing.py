@@ -65,12 +65,16 @@ class KeyIndex:
         found = self.padded.take(places)
         rows = (places + 1) * (found == flat)
         further = (found < flat).nonzero()[0]
-        rows[further] = rows_of(self.known, flat[further])
+        rows[further] = _searched(self.known, flat[further])
         return rows.reshape(keys.shape)
 
 
 def rows_of(known: Array, keys: Array) -> Array:
     """Each key's row in the sorted array `known`, counted from 1; 0 where it is absent."""
+    return KeyIndex(known).rows(keys) if keys.size > len(known) + 1000 else _searched(known, keys)
+
+
+def _searched(known: Array, keys: Array) -> Array:
     if not len(known):
         return np.zeros(keys.shape, np.int64)
     found = known.searchsorted(keys)

@@ -46,7 +46,7 @@ class Matches(NamedTuple):
 
 
 def _bit_numbers(keys: Array, bitmap_bytes: int) -> Array:
-    return (keys >> np.uint64(62 - bitmap_bytes.bit_length())).astype(np.intp)
+    return (keys >> np.uint64(62 - bitmap_bytes.bit_length())).view(np.int64)
 
 
 class Phrases(NamedTuple):
@@ -68,7 +68,7 @@ class Phrases(NamedTuple):
         for place, weight in enumerate(_WEIGHTS):
             keys = keys + units.keys.take(starts + place, mode="clip") * weight
             bits = _bit_numbers(keys, len(self.prefixes))
-            alive = ((self.prefixes[bits >> 3] >> (bits & 7)) & 1).nonzero()[0]
+            alive = ((self.prefixes.take(bits >> 3) >> (bits.astype(np.uint8) & 7)) & 1).view(bool).nonzero()[0]
             starts, keys = starts[alive], keys[alive]
             steps.append((starts, starts + (place + 1), keys))
             if not len(starts):

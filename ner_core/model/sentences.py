@@ -82,6 +82,9 @@ class Encoded:
             yield order[:size]
             order = order[size:]
 
+    def longest_first(self, max_units: int) -> Iterator[Array]:
+        return self.batches(np.argsort(-self.lengths, kind="stable"), len(self.lengths), max_units)
+
     def shuffled(self, sentences: Array, size: int, random: np.random.Generator) -> Iterator[Array]:
         """Epoch after epoch of batches, each of sentences of about one length."""
         while self.lengths[sentences].any():

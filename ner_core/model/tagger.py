@@ -8,37 +8,26 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
 
-from ner_core.corpus.hashing import Array
+from ner_core.corpus.hashing import Array, places_in
 from ner_core.corpus.records import Lang, Record, Span, Words
 from ner_core.corpus.splitting import sentence_bounds
 from ner_core.errors import EvertagError
+from ner_core.model.decoding import Reading, decode
 from ner_core.model.features import Featurizer
 from ner_core.model.knowledge import Knowledge
-from ner_core.model.lattice import Lattice
-from ner_core.model.sentences import Encoded, Sentences
+from ner_core.model.sentences import Sentences
 from ner_core.model.tags import Tagset
 from ner_core.storage import read_json
 
 CHUNK_CHARACTERS = 200_000
 # A longer sentence is read in overlapping windows, so that no mention under the margin's length is cut.
 WINDOW, MARGIN = 1000, 150
-_LATTICE_UNITS = 12_000
-
-
-class Reading(NamedTuple):
-    """The best tag of each unit, and how sure the CRF is of any run of them."""
-
-    tags: Array
-    opening: Array
-    closing: Array
-
-    def probability(self, starts: Array, ends: Array) -> Array:
-        return np.exp(self.opening[starts] + self.closing[ends - 1])
+_BETWEEN = "\n\n"  # no sentence's end depends on what lies past this
 
 
 @dataclass(frozen=True)
@@ -106,7 +95,7 @@ class Tagger:
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record with predicted spans in place of its own, in order and in constant memory."""
-        chunks = _chunks(records, lambda record: len(record.text))
+        chunks = _chunks(records)
         ahead = list(islice(chunks, 2))
         if self.threads == 1 or len(ahead) < 2:
             for chunk in chain(ahead, chunks):
@@ -122,61 +111,50 @@ class Tagger:
                 yield from running.popleft().result()
 
     def _tag_records(self, records: Sequence[Record]) -> list[Record]:
+        """The records are read as one text, which spares each of them most calls."""
+        text = _BETWEEN.join([record.text for record in records])
+        offsets = np.cumsum([0, *[len(record.text) + len(_BETWEEN) for record in records]])
         found: list[list[Span]] = [[] for _ in records]
-        windows = (
-            (spans, _cut(record, start, end), start, first, last)
-            for record, spans in zip(records, found, strict=True)
-            for start, end, first, last in _windows(record.text, self.lang)
-        )
-        for chunk in _chunks(windows, lambda window: len(window[1].text)):
-            for index, start, end, label, score in self._mentions([window[1] for window in chunk]):
-                spans, sentence, shift, first, last = chunk[index]
-                if first <= start + shift < last and not (spans and start + shift < spans[-1].end):
-                    spans.append(Span(start + shift, end + shift, label, sentence.text[start:end], score))
+        reached = 0
+        for windows in _windows(text, self.lang):
+            starts, ends, labels, scores = self._mentions(_cut(text, windows, records, offsets), windows)
+            owners = offsets.searchsorted(starts, "right") - 1
+            columns = owners, offsets[owners], starts, ends, labels, scores
+            for owner, shift, start, end, label, score in zip(*(one.tolist() for one in columns), strict=True):
+                if start >= reached:
+                    found[owner].append(Span(start - shift, end - shift, self.labels[label], text[start:end], score))
+                    reached = end
         return [Record(r.text, spans, r.extra, r.words) for r, spans in zip(records, found, strict=True)]
 
-    def _mentions(self, records: Sequence[Record]) -> Iterator[tuple[int, int, int, str, float]]:
+    def _mentions(self, records: Sequence[Record], windows: Array) -> tuple[Array, ...]:
+        """The starts, ends, label numbers and scores of the mentions that count."""
         sentences = self.featurizer.sentences(records)
         units, reading = sentences.units, self.read(sentences)
-        starts, ends, labels = self.tagset.decode(reading.tags)
-        scores = reading.probability(starts, ends).round(4)
-        offsets = (column.tolist() for column in (units.owners[starts], units.starts[starts], units.ends[ends - 1]))
-        return zip(*offsets, [self.labels[label] for label in labels.tolist()], scores.tolist(), strict=True)
+        firsts, afters, labels = self.tagset.decode(reading.tags)
+        shift, _, lowest, limit = windows[units.owners[firsts]].T
+        starts, ends = units.starts[firsts] + shift, units.ends[afters - 1] + shift
+        counted = (lowest <= starts) & (starts < limit)
+        return tuple(one[counted] for one in (starts, ends, labels, reading.probability(firsts, afters).round(4)))
 
-    def read(self, sentences: Sentences) -> Reading:
-        encoded, size = self.featurizer.encode(sentences), len(sentences.units)
-        reading = Reading(np.zeros(size, np.intp), np.zeros(size), np.zeros(size))
-        order = np.argsort(-encoded.lengths, kind="stable")
-        for batch in encoded.batches(order, len(order), _LATTICE_UNITS):
-            lengths = encoded.lengths[batch]
-            lattice = Lattice(self._emissions_of(encoded, batch), lengths, self.transitions / self.temperature)
-            paths = lattice.best_paths()
-            steps = np.arange(len(paths))[:, None]
-            real = steps < lengths
-            cells = (encoded.bounds[batch] + steps)[real]
-            for flat, padded in zip(reading, (paths, *lattice.log_odds_along(paths)), strict=True):
-                flat[cells] = padded[real]
-        return reading
-
-    def _emissions_of(self, encoded: Encoded, batch: Array) -> Array:
-        emissions = np.empty((encoded.lengths[batch[0]], len(batch), len(self.tagset)), np.float32)
-        done = 0
-        for part in encoded.batches(batch, len(batch), self.network_units):
-            scores = self.emissions(encoded.padded(part)[0])
-            emissions[: len(scores), done : done + len(part)] = scores / self.temperature
-            done += len(part)
-        return emissions
+    def read(self, sentences: Sentences, with_marginals: bool = False) -> Reading:
+        encoded = self.featurizer.encode(sentences)
+        emissions = np.empty((len(sentences.units) + 1, len(self.tagset)), np.float32)
+        for batch in encoded.longest_first(self.network_units):
+            inputs, cells = encoded.padded(batch)
+            real = np.arange(len(cells))[:, None] < inputs["lengths"]
+            emissions[np.where(real, cells, -1)] = self.emissions(inputs)  # padding lands in the spare last row
+        return decode(emissions[:-1], encoded.bounds, self.transitions, self.temperature, with_marginals)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _chunks(items: Iterable[Any], size_of: Callable[[Any], int]) -> Iterator[list[Any]]:
+def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += size_of(item) + 10
+    for record in records:
+        chunk.append(record)
+        size += len(record.text) + 10
         if size >= CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
@@ -184,19 +162,27 @@ def _chunks(items: Iterable[Any], size_of: Callable[[Any], int]) -> Iterator[lis
         yield chunk
 
 
-def _windows(text: str, lang: Lang) -> Iterator[tuple[int, int, int, int]]:
-    """Each stretch to read, and the part of it in which a mention must start to count."""
-    for start, end in sentence_bounds(text, lang):
-        for first in range(start, end, WINDOW):
-            yield max(first - MARGIN, start), min(first + WINDOW + MARGIN, end), first, first + WINDOW
+def _windows(text: str, lang: Lang) -> list[Array]:
+    """Chunks of rows: a stretch to read, and the part of it in which a mention must start to count."""
+    starts, ends = np.fromiter(chain.from_iterable(sentence_bounds(text, lang)), np.intp).reshape(-1, 2).T
+    counts = (ends - starts - 1) // WINDOW + 1
+    starts, ends = starts.repeat(counts), ends.repeat(counts)
+    firsts = starts + WINDOW * places_in(np.append(0, counts.cumsum()))
+    limits = firsts + WINDOW
+    rows = np.stack([np.maximum(firsts - MARGIN, starts), np.minimum(limits + MARGIN, ends), firsts, limits], 1)
+    return np.array_split(rows, len(text) // (2 * CHUNK_CHARACTERS) + 1)
 
 
-def _cut(record: Record, start: int, end: int) -> Record:
-    if end - start == len(record.text):
-        return record
-    words = None
-    if record.words:
-        ends, pos = record.words
-        within = slice(bisect_right(ends, start), bisect_left(ends, end) + 1)
-        words = Words([word_end - start for word_end in ends[within]], pos[within])
-    return Record(record.text[start:end], words=words)
+def _cut(text: str, windows: Array, records: Sequence[Record], offsets: Array) -> list[Record]:
+    """The text of each window, with its words where its record has them."""
+    stretches = windows[:, :2].tolist()
+    cut = [Record(text[start:end]) for start, end in stretches]
+    if any(record.words for record in records):
+        owners = offsets.searchsorted(windows[:, 0], "right") - 1
+        for one, owner, start in zip(cut, owners.tolist(), (windows[:, 0] - offsets[owners]).tolist(), strict=True):
+            if len(one.text) == len(records[owner].text):
+                one.words = records[owner].words
+            elif words := records[owner].words:
+                within = slice(bisect_right(words.ends, start), bisect_left(words.ends, start + len(one.text)) + 1)
+                one.words = Words([end - start for end in words.ends[within]], words.pos[within])
+    return cut
