@@ -11,7 +11,7 @@ from ner_core.corpus.records import Record, Span, Words
 from ner_core.storage import FORMAT_VERSION, check_format, whole_file
 
 _FORMAT_KEY = b"evertag.format"
-_SPAN = pa.struct({"start": pa.int32(), "end": pa.int32(), "label": pa.string()})
+_SPAN = pa.struct({"start": pa.int32(), "end": pa.int32(), "label": pa.string(), "score": pa.float32()})
 RECORD_SCHEMA = pa.schema(
     {
         "text": pa.string(),
@@ -37,7 +37,7 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 def write_records(path: Path, records: Sequence[Record]) -> None:
     columns = {
         "text": [record.text for record in records],
-        "spans": [[span[:3] for span in record.spans] for record in records],
+        "spans": [[(*span[:3], span.score) for span in record.spans] for record in records],
         "extra": [orjson.dumps(dict(record.extra)).decode() if record.extra else None for record in records],
         "word_ends": [record.words.ends if record.words else None for record in records],
         "pos": [record.words.pos if record.words else None for record in records],
@@ -53,7 +53,7 @@ def read_records(path: Path) -> list[Record]:
     return [
         Record(
             text,
-            [Span(s["start"], s["end"], s["label"], text[s["start"] : s["end"]]) for s in spans or ()],
+            [Span(s["start"], s["end"], s["label"], text[s["start"] : s["end"]], s.get("score")) for s in spans or ()],
             orjson.loads(extra) if extra else {},
             None if ends is None else Words(ends, pos),
         )

@@ -13,6 +13,8 @@ from ner_core.errors import EvertagError
 from ner_core.model.features import NEED_WORDS
 from ner_core.model.settings import STRICT, NetworkSettings, Share
 
+PRETRAINED = frozenset({"elmo", "vectors"})  # the features that are learned from the pool
+
 
 @dataclass(frozen=True, config=STRICT)
 class Optimiser:
@@ -43,7 +45,6 @@ class Training(Optimiser):
     swapped_share: Share = 0.4  # of batches, those whose mentions are swapped for others
     max_swapped: PositiveInt = 20_000
     rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
-    rescale: bool = True  # and is then weighted by n / (a + n) when tagging
     feature_dropout: Share = 0.2
     dictionary_dropout: Share = 0.3
     unit_dropout: Share = 0
@@ -83,16 +84,15 @@ class SelfTraining:
     rounds: NonNegativeInt = 0
     rule: Literal["relabeled", "paper", "classical"] = "relabeled"
     threshold: Share = 0.9  # for the whole labelling, under the rules paper and classical
-    mention_threshold: Share = 0.5  # for the same, taken per mention, under the rule relabeled
-    sure: Share = 0.995  # relabeled leaves less likely tags unknown
-    empty_share: Share = 0.25
+    mention_threshold: Share = 0.1  # for the same, taken per mention, under the rule relabeled
+    temperature: PositiveFloat = 2  # at which the rule relabeled reads probabilities
+    empty_share: Share = 0.1
     pool: PositiveInt = 20_000
     per_round: PositiveInt = 3000
-    steps: PositiveInt = 500
-    gold_share: Share = 0.2
-    learning_rate: PositiveFloat = 0.003
+    steps: PositiveInt = 900  # on top of the base model's
     swapped_share: Share = 0.6
-    unit_dropout: Share = 0.25
+    feature_dropout: Share = 0.4
+    unit_dropout: Share = 0.1
     patience: PositiveInt = 2
 
 
@@ -117,7 +117,7 @@ class Teacher(Training):
     threads: NonNegativeInt = 0
     frozen_share: Share = 0.34
     empty_weight: NonNegativeFloat = 0.4
-    characters: NonNegativeInt = 700_000  # of the pool, for it to label
+    characters: NonNegativeInt = 1_000_000  # of the pool, for it to label
     refresh: Share = 0.1
 
 
@@ -128,9 +128,9 @@ class Student(Training):
     batch_size: PositiveInt = 32
     max_swapped: PositiveInt = 100_000
     pool: PositiveInt = 100_000
-    sure: Share = 0.6
+    temperature: PositiveFloat = 1.5  # at which its teachers' probabilities are read
     gold_share: Share = 0.1
-    empty_weight: NonNegativeFloat = 0.4
+    empty_weight: NonNegativeFloat = 0.2
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -172,7 +172,7 @@ class Recipe:
 
     @property
     def uses_pool(self) -> bool:
-        return bool(self.first_teacher or self.rounds or {"elmo", "vectors"}.intersection(self.network.features))
+        return bool(self.first_teacher or self.rounds or PRETRAINED.intersection(self.network.features))
 
 
 def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any]:
@@ -180,13 +180,7 @@ def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any
     sizes = {"width": 128, "hidden": units, "prefix_size": units, "window": 3}
     return {
         "network": {"features": features, "dropout": 0.5, **sizes},
-        "training": {
-            "batch_size": batch_size,
-            "learning_rate": learning_rate,
-            "epochs": 3,
-            "min_steps": 800,
-            "rescale": False,
-        },
+        "training": {"batch_size": batch_size, "learning_rate": learning_rate, "epochs": 3, "min_steps": 800},
     }
 
 
@@ -199,13 +193,13 @@ _RECIPES: dict[str, dict[str, Any]] = {
             "hidden": 96,
             "prelabel_threshold": 0.9,
         },
-        "training": {"min_steps": 500, "epochs": 15, "rescale": False},
-        "self_training": {"rounds": 3},
+        "training": {"min_steps": 500, "epochs": 15},
+        "self_training": {"rounds": 2},
     },
     "deeplml": _deeplml(100, 20, 0.004),
     "deeplml-default": _deeplml(100, 40, 0.01),  # the two columns of the paper's Table 1
     "deeplml-adjusted": _deeplml(200, 64, 0.001),
-    "best": {},
+    "best": {"network": {"hidden": 48, "window": 0, "dropout": 0.15}},
 }
 
 

@@ -1,18 +1,23 @@
 """Which sentences of the pool a model is sure enough of to learn from, and with what labels."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
+from ner_core.corpus.hashing import Array
+from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Record, Span
 from ner_core.corpus.units import text_keys
 from ner_core.learn.job import Inputs
 from ner_core.learn.recipes import SelfTraining
+from ner_core.model.sentences import Sentences
 from ner_core.model.tagger import Tagger
-from ner_core.model.tags import UNKNOWN
 
 _CHUNK = 5000
+_WORTH_LEARNING = 0.2  # expected mentions
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Guess:
 
     record: Record
     probability: float  # of the whole labelling
-    unsure: Record  # the same, with each stretch that the model doubts left unknown
+    soft: Record  # with every mention that the model thinks possible, overlapping or not, and its probability
 
     @property
     def probability_per_mention(self) -> float:
@@ -37,31 +42,39 @@ def sample_pool(inputs: Inputs, size: int) -> list[Record]:
     return [pool[place] for place in places[~np.isin(keys, labelled)][:size]]
 
 
-def guesses(tagger: Tagger, records: Sequence[Record], sure: float) -> list[Guess]:
+def _spans_of(sentences: Sentences, mentions: Matches, scores: Array, labels: Sequence[str]) -> list[list[Span]]:
+    units, records = sentences.units, sentences.records
+    columns = units.owners[mentions.starts], units.starts[mentions.starts], units.ends[mentions.ends - 1], mentions.rows
+    spans: list[list[Span]] = [[] for _ in records]
+    for owner, start, end, row, score in sorted(zip(*(one.tolist() for one in (*columns, scores)), strict=True)):
+        spans[owner].append(Span(start, end, labels[row], records[owner].text[start:end], score))
+    return spans
+
+
+def guesses(tagger: Tagger, records: Sequence[Record]) -> list[Guess]:
     found = []
     for first in range(0, len(records), _CHUNK):
         sentences = tagger.featurizer.sentences(records[first : first + _CHUNK])
-        units, reading = sentences.units, tagger.read(sentences)
+        reading, bounds = tagger.read(sentences, with_marginals=True), sentences.units.bounds
         mentions = tagger.tagset.decode(reading.tags)
-        scores = reading.probability(mentions.starts, mentions.ends)
-        every = np.arange(len(units))
-        doubted = reading.probability(every, every + 1) < sure
-        covered, mention, _ = mentions.covered()
-        doubted[covered] = scores[mention] < sure
-        starts, ends = (np.flatnonzero(doubted & ~units.shifted(doubted, side)) for side in (-1, 1))
-
-        spans: list[list[Span]] = [[] for _ in sentences.records]
-        labels = [*(tagger.labels[row] for row in mentions.rows), *[UNKNOWN] * len(starts)]
-        starts, ends = np.append(mentions.starts, starts), np.append(mentions.ends - 1, ends)
-        columns = units.owners[starts], units.starts[starts], units.ends[ends], np.append(scores, np.ones(len(ends)))
-        for label, owner, start, end, score in zip(labels, *(column.tolist() for column in columns), strict=False):
-            spans[owner].append(Span(start, end, label, sentences.records[owner].text[start:end], score))
-        for record, own, start, end in zip(sentences.records, spans, units.bounds, units.bounds[1:], strict=False):
-            whole = [span for span in own if span.label != UNKNOWN]
-            partial = sorted(span for span in own if (span.score or 0) >= sure)
+        best = _spans_of(sentences, mentions, np.ones(len(mentions.rows)), tagger.labels)
+        possible = _spans_of(sentences, *tagger.tagset.decode_soft(reading.marginals), tagger.labels)
+        for record, hard, soft, (start, end) in zip(sentences.records, best, possible, pairwise(bounds), strict=True):
             probability = float(reading.probability(start, end)) if end > start else 0.0
-            found.append(Guess(replace(record, spans=whole), probability, replace(record, spans=partial)))
+            found.append(Guess(replace(record, spans=hard), probability, replace(record, spans=soft)))
     return found
+
+
+def averaged(first: Record, second: Record) -> Record:
+    """The mean of two models' soft labels for one sentence."""
+    scores: dict[Span, float] = defaultdict(float)
+    for span in (*first.spans, *second.spans):
+        scores[span._replace(score=None)] += (span.score or 1) / 2
+    return replace(first, spans=[span._replace(score=scores[span]) for span in sorted(scores)])
+
+
+def may_hold_mention(soft: Record) -> bool:
+    return sum(span.score or 1 for span in soft.spans) > _WORTH_LEARNING
 
 
 def select(found: Sequence[Guess], settings: SelfTraining) -> dict[int, Record]:
@@ -73,7 +86,6 @@ def select(found: Sequence[Guess], settings: SelfTraining) -> dict[int, Record]:
 
     # The pool's order is random. Taking the surest first would pick short, empty sentences, which teach nothing.
     passing = [place for place, guess in enumerate(found) if guess.probability_per_mention > settings.mention_threshold]
-    rich = [place for place in passing if any(span.label != UNKNOWN for span in found[place].unsure.spans)]
-    empty = [place for place in passing if not found[place].record.spans]
-    empty = empty[: int(settings.empty_share * settings.per_round)]
-    return {place: found[place].unsure for place in sorted(rich[: settings.per_round - len(empty)] + empty)}
+    rich = [place for place in passing if may_hold_mention(found[place].soft)]
+    empty = sorted({*passing} - {*rich})[: int(settings.empty_share * settings.per_round)]
+    return {place: found[place].soft for place in sorted(rich[: settings.per_round - len(empty)] + empty)}

@@ -1,41 +1,57 @@
 """The `student` stage: the small tagger, taught on the pool by the slow models and finished on gold labels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
+from ner_core.corpus.records import Record
 from ner_core.learn.candidate import best_tagger
-from ner_core.learn.job import Job, Report
-from ner_core.learn.selection import guesses, sample_pool
+from ner_core.learn.job import Artifact, Job, Report
+from ner_core.learn.selection import Guess, guesses, may_hold_mention, sample_pool
 from ner_core.learn.supervised import design_for, scored, with_swapped
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Lesson, train
 
+_OVERHEAD = 10  # the characters that any sentence is taken to cost, so that scraps do not come first
 
-def teach(job: Job) -> Report:
+
+def _most_doubted(found: Sequence[Guess], characters: int) -> list[Record]:
+    """The transformer's time goes where the quicker model has the most doubt for each character."""
+    ordered = sorted(found, key=lambda guess: (guess.probability - 1) / (len(guess.record.text) + _OVERHEAD))
+    sizes = accumulate(len(guess.record.text) for guess in ordered)
+    return [guess.record for guess, size in zip(ordered, sizes, strict=True) if size <= characters]
+
+
+def _taught(job: Job) -> tuple[list[Record], Report]:
+    """The pool with soft labels, and how many of them each teacher gave."""
     inputs, settings = job.inputs, job.recipe.student
     *_, (first_name, first), (_, teacher) = job.upstream.items()
     pool = sample_pool(inputs, settings.pool)
     job.run.progress(f"{first_name} is labelling {len(pool):,} sentences")
-    found = guesses(best_tagger(first), pool, settings.sure)
-    taught = {guess.record.text: replace(guess.unsure, words=None) for guess in found}
-    report: Report = {f"labelled_by/{first_name}": len(taught)}
+    found = guesses(replace(best_tagger(first), temperature=settings.temperature), pool)
+    taught = {guess.record.text: replace(guess.soft, words=None) for guess in found}
+    first_f1 = first.report.get("best_dev_f1", first.report["dev_f1"])
+    if "unavailable" in teacher.report or (inputs.held_out and _dev_f1(teacher) <= first_f1):
+        return list(taught.values()), {f"labelled_by/{first_name}": len(taught)}
 
-    behind = bool(inputs.held_out) and teacher.report.get("dev_f1", 0) <= first.report.get(
-        "best_dev_f1", first.report["dev_f1"]
-    )
-    if "unavailable" not in teacher.report and not behind:
-        from ner_core.learn.teacher import labelled_by_teacher
+    from ner_core.learn.teacher import labelled_by_teacher
 
-        # The transformer's time goes to the sentences that the quicker model is least sure of.
-        doubted = [guess.record for guess in sorted(found, key=lambda guess: guess.probability)]
-        sizes = accumulate(len(record.text) for record in doubted)
-        within = sum(1 for _ in takewhile(lambda size: size <= job.recipe.teacher.characters, sizes))
-        better = {one.text: one for one in labelled_by_teacher(job, doubted[:within]) if one.text in taught}
-        taught |= better
-        report = {f"labelled_by/{first_name}": len(taught) - len(better), "labelled_by/teacher": len(better)}
+    known = labelled_by_teacher(job, _most_doubted(found, job.recipe.teacher.characters))
+    better = {record.text: record for record in known if record.text in taught}
+    report = {f"labelled_by/{first_name}": len(taught) - len(better), "labelled_by/teacher": len(better)}
+    return list((taught | better).values()), report
 
-    rich = [record for record in taught.values() if record.spans]
-    empty = [record for record in taught.values() if not record.spans]
+
+def _dev_f1(teacher: Artifact) -> float:
+    """A teacher that has stood since before there was a dev set is given the benefit of the doubt."""
+    return f1 if isinstance(f1 := teacher.report["dev_f1"], float) else 1.0
+
+
+def teach(job: Job) -> Report:
+    inputs, settings = job.inputs, job.recipe.student
+    taught, report = _taught(job)
+    rich = [record for record in taught if may_hold_mention(record)]
+    empty = [record for record in taught if not may_hold_mention(record)]
     weight = (1 - settings.gold_share) / max(len(rich) + settings.empty_weight * len(empty), 1)
     steps = settings.steps(len(taught) + len(inputs.gold))
     swapper = Swapper([*inputs.gold, *rich], inputs.entries, inputs.lang)

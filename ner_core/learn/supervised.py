@@ -12,7 +12,7 @@ from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.evidence import gold_evidence, knowledge_of
-from ner_core.learn.job import Job, Report
+from ner_core.learn.job import Job, Report, Run
 from ner_core.learn.recipes import Training
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
@@ -40,9 +40,15 @@ def design_for(job: Job, network: NetworkSettings) -> Design:
     inputs = job.inputs
     labels = tuple(sorted({span.label for record in inputs.gold for span in record.spans} - {UNKNOWN}))
     if not labels:
-        raise EvertagError("The training labels hold no entity, so there is nothing to learn.")
+        raise EvertagError(
+            "The training labels hold no entity, so there is nothing to learn. "
+            "Give labels, or a dictionary and unlabelled text that its entries occur in."
+        )
     if len(labels) > MAX_LABELS:
         raise EvertagError(f"The labels have {len(labels)} entity types; at most {MAX_LABELS} can be learned.")
+    if any(span.label == UNKNOWN for record in inputs.gold for span in record.spans):
+        # The labels are dictionary matches, and a network that saw those would learn only to repeat them.
+        network = replace(network, features=tuple(name for name in network.features if name != "dictionary"))
     given, vocabularies = Pretrained(), {}
     if "elmo" in network.features:
         layers, vocabularies["elmo"] = _elmo(job.upstream["elmo"].folder)
@@ -87,9 +93,9 @@ def scored(model: Model, job: Job) -> Report:
     return dev_report(evaluate(model.tagger(), job.inputs.held_out) if job.inputs.held_out else None)
 
 
-def train_base(job: Job) -> Report:
+def train_on_gold(job: Job, design: Design, run: Run) -> tuple[Model, int]:
+    """The model, and the steps that it took."""
     inputs, settings = job.inputs, job.recipe.training
-    design = design_for(job, job.recipe.base_network)
     gold = design.featurizer.sentences(inputs.gold).records
     design, parts = (
         _cross_fitted(job, design, gold) if "prefix" in design.network.features else (design, [Lesson(gold)])
@@ -98,7 +104,12 @@ def train_base(job: Job) -> Report:
     lessons = []
     for part in parts:
         swapper = Swapper(part.records, inputs.entries, inputs.lang)
-        lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
-    model, history = train(design, lessons, steps, inputs.held_out, settings, job.run)
+        lessons += with_swapped(part, swapper, steps, settings, run.seed)
+    model, history = train(design, lessons, steps, inputs.held_out, settings, run)
+    return model, history[-1][0] if history else steps
+
+
+def train_base(job: Job) -> Report:
+    model, steps = train_on_gold(job, design_for(job, job.recipe.base_network), job.run)
     model.save(job.folder, job.card)
-    return {"sentences": len(gold), "steps": history[-1][0] if history else steps, **scored(model, job)}
+    return {"sentences": len(job.inputs.gold), "steps": steps, **scored(model, job)}

@@ -14,13 +14,28 @@ from ner_core.model.tags import UNKNOWN
 
 _SWAP_RATE = 0.7
 _MIN_AGREEMENTS = 2
+_SURE = 0.8
+
+
+def _settled(span: Span) -> bool:
+    return span.label != UNKNOWN and (span.score or 1) >= _SURE
+
+
+def _overlapping(spans: Sequence[Span]) -> list[list[Span]]:
+    """A model's rival readings of one stretch go together."""
+    groups: list[list[Span]] = []
+    for span in spans:
+        if not groups or all(other.end <= span.start for other in groups[-1]):
+            groups.append([])
+        groups[-1].append(span)
+    return groups
 
 
 def labels_of_types(gold: Sequence[Record], dictionary: Dictionary) -> dict[str, str]:
     """For each dictionary type, the label that gold mentions most often give its entries."""
     agreements: dict[str, Counter[str]] = defaultdict(Counter)
     for record, found in zip(gold, dictionary.find([record.text for record in gold]), strict=True):
-        labels = {span[:2]: span.label for span in record.spans if span.label != UNKNOWN}
+        labels = {span[:2]: span.label for span in record.spans if _settled(span)}
         for match in found:
             if match[:2] in labels:
                 agreements[match.label][labels[match[:2]]] += 1
@@ -51,7 +66,7 @@ class Swapper:
     def __init__(self, gold: Sequence[Record], dictionary: Dictionary | None, lang: Lang) -> None:
         self.mentions: dict[str, list[str]] = defaultdict(list)
         for record in gold:
-            for span in record.spans:
+            for span in filter(_settled, record.spans):
                 self.mentions[span.label].append(span.text)
         self.entries: dict[str, list[str]] = defaultdict(list)
         if dictionary:
@@ -63,23 +78,28 @@ class Swapper:
             label: list(Counter(texts).values()).count(1) / len(texts) for label, texts in self.mentions.items()
         }
 
-    def _other(self, span: Span, dice: random.Random) -> str:
-        if span.label == UNKNOWN or span.label not in self.mentions or dice.random() > _SWAP_RATE:
-            return span.text
+    def _other(self, span: Span, dice: random.Random) -> str | None:
+        if not (_settled(span) and self.mentions[span.label]) or dice.random() > _SWAP_RATE:
+            return None
         new = self.entries[span.label] and dice.random() < self.novelty[span.label] ** 2
         return dice.choice((self.entries if new else self.mentions)[span.label])
 
     def swapped(self, records: Sequence[Record], count: int, seed: int) -> list[Record]:
         dice = random.Random(seed)
-        sources = [record for record in records if record.spans]
+        sources = [record for record in records if any(map(_settled, record.spans))]
         dice.shuffle(sources)
         made = []
         for record in islice(cycle(sources), count):
             text, spans, copied = "", [], 0
-            for span in record.spans:
-                text += record.text[copied : span.start]
-                other = self._other(span, dice)
-                spans.append(Span(len(text), len(text) + len(other), span.label, other))
-                text, copied = text + other, span.end
+            for group in _overlapping(record.spans):
+                leader = max(group, key=lambda span: span.score or 1)
+                text += record.text[copied : group[0].start]
+                if (other := self._other(leader, dice)) is None:
+                    shift, copied = len(text) - group[0].start, group[0].start
+                    spans += [span._replace(start=span.start + shift, end=span.end + shift) for span in group]
+                else:
+                    text += record.text[group[0].start : leader.start]
+                    spans.append(Span(len(text), len(text) + len(other), leader.label, other))
+                    text, copied = text + other, leader.end
             made.append(Record(text + record.text[copied:], spans))
         return made

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ner_core.corpus.records import Record
+from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.learn.encoders import encoder_name, why_unavailable
 from ner_core.learn.job import Job, Report
 from ner_core.learn.loop import device_for
+from ner_core.learn.recipes import Teacher
 from ner_core.learn.selection import guesses
 from ner_core.learn.supervised import design_for, scored
 from ner_core.learn.training import Lesson, train
 from ner_core.model.model import Model
 from ner_core.model.network import Pretrained
 from ner_core.model.settings import NetworkSettings
+from ner_core.model.tagger import Tagger
 from ner_core.model.transformer import Transformer
 from ner_core.tables import read_records, write_records
 
@@ -22,10 +24,10 @@ _NETWORK = NetworkSettings(("transformer",), width=128, hidden=0, window=0, drop
 _SAVE_EVERY = 1000
 
 
-def _encoder(job: Job) -> Transformer:
-    name = encoder_name(job.recipe.teacher, job.inputs.lang)
+def _encoder(settings: Teacher, lang: Lang) -> Transformer:
+    name = encoder_name(settings, lang)
     try:
-        return Transformer(name, job.recipe.teacher.frozen_share)
+        return Transformer(name, settings.frozen_share)
     except (OSError, ValueError) as error:
         raise EvertagError(f"The teacher {name} cannot be loaded as a text encoder: {error}") from error
 
@@ -36,7 +38,7 @@ def fine_tune(job: Job) -> Report:
     if reason := why_unavailable(name):
         job.run.progress(f"{reason}; the student will learn from the other models")
         return {"unavailable": reason}
-    encoder, design = _encoder(job), design_for(job, _NETWORK)
+    encoder, design = _encoder(settings, inputs.lang), design_for(job, _NETWORK)
     featurizer = replace(design.featurizer, pieces=encoder.pieces, dictionary=None)
     design = replace(design, featurizer=featurizer, given=Pretrained(transformer=encoder))
     # Sentences with no mention cost as much as the others and teach less.
@@ -49,6 +51,14 @@ def fine_tune(job: Job) -> Report:
     return {"encoder": name, "steps": steps, **scored(model, job)}
 
 
+def teacher_tagger(folder: Path, settings: Teacher, lang: Lang) -> Tagger:
+    encoder, device = _encoder(settings, lang), device_for(settings)
+    model = Model.load(folder, Pretrained(transformer=encoder), device)
+    if device.type == "cpu":
+        encoder.quantise()
+    return replace(model.tagger(), network_units=1024)
+
+
 def lessons_file(teacher: Path) -> Path:
     return teacher.with_name(f"{teacher.name}.parquet")
 
@@ -59,12 +69,11 @@ def labelled_by_teacher(job: Job, wanted: Sequence[Record]) -> list[Record]:
     known = read_records(lessons_file(folder)) if lessons_file(folder).exists() else []
     texts = {record.text for record in known}
     if new := [Record(record.text) for record in wanted if record.text not in texts]:
-        model = Model.load(folder, Pretrained(transformer=_encoder(job)), device_for(job.recipe.teacher))
-        tagger = replace(model.tagger(), network_units=1024)
+        tagger = replace(
+            teacher_tagger(folder, job.recipe.teacher, job.inputs.lang), temperature=job.recipe.student.temperature
+        )
         for first in range(0, len(new), _SAVE_EVERY):
-            known += [
-                guess.unsure for guess in guesses(tagger, new[first : first + _SAVE_EVERY], job.recipe.student.sure)
-            ]
+            known += [guess.soft for guess in guesses(tagger, new[first : first + _SAVE_EVERY])]
             write_records(lessons_file(folder), known)
             job.run.progress(
                 f"the teacher has labelled {min(first + _SAVE_EVERY, len(new)):,} of {len(new):,} sentences"

@@ -1,15 +1,16 @@
 """Training a tagger on lessons: gold sentences, their swapped copies, and sentences that a model labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ner_core.corpus.hashing import Array, rows_of
+from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Run
@@ -22,9 +23,9 @@ from ner_core.model.network import Network, Pretrained
 from ner_core.model.sentences import Sentences
 from ner_core.model.settings import NetworkSettings
 from ner_core.model.tags import FREE, Tagset
-from ner_core.model.weights import learned_weights
 
 _TABLE = "categories.table.weight"
+_MISSED = 0.6  # the share of mentions that weak labels are taken to leave unknown
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Lesson:
     records: Sequence[Record]
     share: float = 1.0
     novelty: float = 1.0  # what one sighting of a feature counts for; less in copies of other sentences
-    gold: bool = True  # only gold lessons are in the last steps
+    gold: bool = True  # any other's spans count for their scores, and it is left out of the last steps
     knowledge: Knowledge | None = None  # in place of the model's, which would give the answers away
 
 
@@ -67,15 +68,6 @@ def _count_keys(
     return counted
 
 
-def _carry_over(earlier: Model, model: Model) -> None:
-    """Start from an earlier model's weights, row by row where the vocabulary has changed."""
-    weights = learned_weights(earlier.network)
-    if "ids" in model.featurizer.vocabularies:
-        rows = rows_of(earlier.featurizer.vocabularies["ids"], model.featurizer.vocabularies["ids"])
-        weights[_TABLE] = weights[_TABLE][np.append(0, rows)]
-    model.network.load_state_dict(weights, strict=False)
-
-
 def train(
     design: Design,
     lessons: Sequence[Lesson],
@@ -83,24 +75,19 @@ def train(
     dev: Sequence[Record],
     settings: Training,
     run: Run,
-    earlier: Model | None = None,
 ) -> tuple[Model, list[tuple[int, float]]]:
     """The trained model, and its F1 on `dev` by step."""
     read = [(one, design.featurizer.sentences(one.records)) for one in lessons if one.records and one.share]
     counted = _count_keys(design.featurizer, read, design.network.max_features)
     vocabularies = {name: keys for name, (keys, _) in counted.items()}
-    if earlier:
-        vocabularies |= {name: keys for name, keys in earlier.featurizer.vocabularies.items() if name != "ids"}
     featurizer = replace(design.featurizer, vocabularies={**design.featurizer.vocabularies, **vocabularies})
     with seeded(run.seed, settings.threads):
         model = Model(featurizer, design.tagset, Network(design.network, featurizer, design.tagset, design.given))
-    if earlier:
-        _carry_over(earlier, model)
     network = model.network.to(device_for(settings))
 
     random = np.random.default_rng(run.seed)
     encoded = [replace(featurizer, knowledge=one.knowledge or featurizer.knowledge).encode(s) for one, s in read]
-    tags = [design.tagset.encode(sentences.records, sentences.units) for _, sentences in read]
+    targets = [_targets(design.tagset, sentences, lesson.gold) for lesson, sentences in read]
     streams = [one.shuffled(np.arange(len(one.lengths)), settings.batch_size, random) for one in encoded]
     shares = np.array([lesson.share for lesson, _ in read])
     closing = shares * [lesson.gold for lesson, _ in read] if any(lesson.gold for lesson, _ in read) else shares
@@ -121,12 +108,12 @@ def train(
             inputs["knowledge"] *= (torch.rand(cells.shape[1], 1) >= settings.knowledge_dropout).numpy()
         if settings.unit_dropout:
             inputs["shown"] = (torch.rand(*cells.shape, 1) >= settings.unit_dropout).numpy()
-        tensors = network.tensors({**inputs, "tags": tags[batch[0]][cells]})
+        tensors = network.tensors({**inputs, **targets[batch[0]](cells)})
         return _loss(network, tensors)
 
     def for_tagging() -> Model:
         """Tagging hides no feature, so each is weighted by how often training showed it."""
-        if not (settings.rescale and network.categories):
+        if not network.categories:
             return model
         copied = deepcopy(network, {id(design.given.elmo): design.given.elmo})  # but not the cache of layers
         copied.get_parameter(_TABLE).data *= familiarity[:, None].to(device_for(settings))
@@ -136,6 +123,15 @@ def train(
     dev_f1 = (lambda: evaluate(for_tagging().tagger(), dev).f1) if dev else None
     history = optimise(network, batches, loss_of, dev_f1, settings, run)
     return for_tagging(), history
+
+
+def _targets(tagset: Tagset, sentences: Sentences, gold: bool) -> Callable[[Array], dict[str, Array]]:
+    """What the network should say of any cells."""
+    if gold:
+        tags = tagset.encode(sentences.records, sentences.units)
+        return lambda cells: {"tags": tags[cells]}
+    table, rows = tagset.encode_soft(sentences.records, sentences.units)
+    return lambda cells: {"marginals": table[rows[cells]]}
 
 
 def _in_turn(shares: Array, steps: int) -> list[int]:
@@ -151,17 +147,19 @@ def _in_turn(shares: Array, steps: int) -> list[int]:
 
 def _loss(network: Network, batch: dict[str, Tensor]) -> Tensor:
     emissions, encoder_scores, window_scores = network(batch)
-    tags, lengths = batch["tags"], batch["lengths"]
+    lengths, soft = batch["lengths"], "marginals" in batch
+    tags = batch["marginals" if soft else "tags"]
+    crf_loss = network.crf.soft_loss if soft else partial(network.crf.loss, missed=_MISSED)
     if window_scores is not None:
         # Each path must also do the job alone: the sum of two taggers errs less than one that leans on the other.
         views = torch.cat([2 * encoder_scores, 2 * window_scores], 1)
-        loss = network.crf.loss(views, lengths.repeat(2), tags.repeat(1, 2)).sum() / 2
+        loss = crf_loss(views, lengths.repeat(2), torch.cat([tags, tags], 1)).sum() / 2
     else:
-        loss = network.crf.loss(emissions, lengths, tags).sum()
+        loss = crf_loss(emissions, lengths, tags).sum()
     if network.prelabels is not None:
         real = torch.arange(len(tags), device=tags.device)[:, None] < lengths
         softmax_scores = encoder_scores if window_scores is None else encoder_scores + window_scores
         loss = loss + 0.5 * functional.cross_entropy(
-            softmax_scores[real], tags[real], ignore_index=FREE, reduction="sum"
+            softmax_scores[real], tags[real], ignore_index=-100 if soft else FREE, reduction="sum"
         )
     return loss

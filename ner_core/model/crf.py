@@ -1,5 +1,6 @@
 """pytorch-crf's CRF, limited to legal tag sequences and with a loss for partly labelled sentences."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ner_core.model.lattice import IMPOSSIBLE, Lattice
-from ner_core.model.tags import FREE, Tagset
+from ner_core.model.tags import FREE, OUTSIDE, Tagset
 
 
 class _LogPartition(torch.autograd.Function):
@@ -34,6 +35,9 @@ class Crf(torchcrf.CRF):
         super().__init__(len(tagset))
         legal = np.block([[tagset.legal_steps(), tagset.closes[:, None]], [tagset.opens, True]])
         self.register_buffer("legal", torch.from_numpy(legal), persistent=False)
+        self.register_buffer("begins", torch.from_numpy(tagset.opens & (tagset.roles != OUTSIDE)), persistent=False)
+        self.legal: Tensor
+        self.begins: Tensor
 
     def moves(self) -> Tensor:
         """[tags + 1, tags + 1]: the transitions of a `Lattice`."""
@@ -41,10 +45,20 @@ class Crf(torchcrf.CRF):
         from_edge = functional.pad(self.start_transitions, (0, 1))
         return torch.cat([from_tags, from_edge[None]]).masked_fill(~self.legal, IMPOSSIBLE)
 
-    def loss(self, emissions: Tensor, lengths: Tensor, tags: Tensor) -> Tensor:
-        """For each sentence, minus the log-probability of all the paths that agree with `tags` where not FREE."""
+    def loss(self, emissions: Tensor, lengths: Tensor, tags: Tensor, missed: float = 1.0) -> Tensor:
+        """For each sentence, minus the log-probability of all the paths that agree with `tags` where not FREE.
+
+        `missed` is the chance that a mention goes unlabelled. Under 1, a FREE stretch is a little evidence for O.
+        """
         every_tag = torch.arange(self.num_tags, device=tags.device)
         ruled_out = (tags[..., None] != every_tag) & (tags[..., None] != FREE)  # [steps, sentences, tags]
-        both = torch.cat([emissions, emissions.masked_fill(ruled_out, IMPOSSIBLE)], 1)
+        unlabelled = (tags[..., None] == FREE) & self.begins
+        both = torch.cat([emissions, emissions.masked_fill(ruled_out, IMPOSSIBLE) + unlabelled * math.log(missed)], 1)
         free, agreeing = _LogPartition.apply(both, lengths.repeat(2), self.moves()).chunk(2)
         return (free - agreeing).float()
+
+    def soft_loss(self, emissions: Tensor, lengths: Tensor, marginals: Tensor) -> Tensor:
+        """Cross-entropy against a teacher with these marginals, but for the transitions, which learn from gold."""
+        real = torch.arange(len(emissions), device=emissions.device)[:, None] < lengths
+        expected = ((emissions * marginals).sum(2) * real).sum(0)
+        return _LogPartition.apply(emissions, lengths, self.moves().detach()).float() - expected

@@ -12,9 +12,12 @@ from ner_core.model.crf import Crf
 from ner_core.model.elmo import Elmo, FrozenLayers
 from ner_core.model.features import Featurizer
 from ner_core.model.inputs import Batch, Categories, LetterCnn, OneHotPos, WordVectors
+from ner_core.model.knowledge import VALUES_PER_LABEL
 from ner_core.model.recurrent import BiLstm, dropout
 from ner_core.model.settings import NetworkSettings
 from ner_core.model.tags import Tagset
+
+_VOTE_SCALE = 5  # so that these few weights can grow large at the dense layers' learning rate
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Network(nn.Module):
         self.projection = nn.Linear(size, settings.width) if size else None
         self.encoder = BiLstm(settings.width, settings.hidden) if settings.hidden else None
         self.head = nn.Linear(2 * settings.hidden or settings.width, tags)
+        known = len(tagset.labels) * VALUES_PER_LABEL * ("prefix" in featurizer.names)
+        self.knowledge_votes = nn.Parameter(torch.zeros(known, tags)) if known and settings.window else None
         self.prelabels = nn.Parameter(torch.eye(tags)) if settings.prelabel_threshold else None
         self.crf = Crf(tagset)
         self.kinship: Tensor
@@ -68,6 +73,8 @@ class Network(nn.Module):
             embedded = self.categories(batch["ids"])
             summed.append(dropout(embedded[..., :width], rate, self.training))
             window = self._window_scores(embedded[..., width:], lengths) if self.settings.window else None
+        if window is not None and self.knowledge_votes is not None:
+            window = window + batch["knowledge"] @ (_VOTE_SCALE * self.knowledge_votes)
         if self.projection:
             dense = [layer(batch) for layer in self.dense] + ([self.elmo(batch["elmo"], lengths)] if self.elmo else [])
             summed.append(self.projection(dropout(torch.cat(dense, -1), rate, self.training)))

@@ -15,6 +15,7 @@ UNKNOWN = "?"  # the label of a stretch that may hold anything; the loss leaves 
 FREE = -1  # the tag of a unit in such a stretch
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(1, 5)
+_NEGLIGIBLE = 0.02  # a mention less likely than this is not worth keeping
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,15 @@ class Tagset:
         goes_on = ~self.closes[:, None] & ~self.opens & (label[:, None] == label)
         return goes_on | (self.closes[:, None] & self.opens)
 
-    def encode(self, records: Sequence[Record], units: Units) -> Array:
-        """Each unit's tag. A span that cuts a unit takes all of it, unless an earlier span already has."""
+    def _located(self, records: Sequence[Record], units: Units) -> Matches:
         numbers = {UNKNOWN: FREE} | {label: number for number, label in enumerate(self.labels)}
         spans = [(owner, s.start, s.end, numbers[s.label]) for owner, r in enumerate(records) for s in r.spans]
         owners, starts, ends, labels = np.array(spans, np.int64).reshape(-1, 4).T
-        starts, ends = units.locate(owners, starts, ends)
+        return Matches(*units.locate(owners, starts, ends), labels)
+
+    def encode(self, records: Sequence[Record], units: Units) -> Array:
+        """Each unit's tag. A span that cuts a unit takes all of it, unless an earlier span already has."""
+        starts, ends, labels = self._located(records, units)
         starts[1:] = np.maximum(starts[1:], ends[:-1])
         mentions = Matches(starts, ends, labels).where(starts < ends)
         covered, mention, roles = mentions.covered()
@@ -63,3 +67,31 @@ class Tagset:
         tagged = tags.nonzero()[0]
         starts, lasts = tagged[self.opens[tags[tagged]]], tagged[self.closes[tags[tagged]]]
         return Matches(starts, lasts + 1, (tags[starts] - 1) // 4)
+
+    def encode_soft(self, records: Sequence[Record], units: Units) -> tuple[Array, Array]:
+        """Rows of tag probabilities, and each unit's row. Spans may overlap, and each counts for its score."""
+        mentions = self._located(records, units)
+        scores = np.array([span.score or 1.0 for record in records for span in record.spans], np.float32)
+        covered, mention, roles = mentions.covered()
+        distinct, places = np.unique(covered, return_inverse=True)
+        table, rows = np.zeros((len(distinct) + 1, len(self)), np.float32), np.zeros(len(units), np.int32)
+        rows[distinct] = np.arange(len(distinct)) + 1
+        np.add.at(table, (places + 1, 4 * mentions.rows[mention] + roles), scores[mention])
+        table[:, OUTSIDE] = np.maximum(1 - table.sum(1), 0)
+        return table / table.sum(1, keepdims=True), rows
+
+    def decode_soft(self, marginals: Array) -> tuple[Matches, Array]:
+        """Every mention that is not negligible, with probabilities that add up to these [units, tags] marginals."""
+        begin, inside, end, single = (marginals[:, role::4] for role in (BEGIN, INSIDE, END, SINGLE))
+        starts, labels = (single > _NEGLIGIBLE).nonzero()
+        found = [(starts, starts + 1, labels, single[starts, labels])]
+        starts, labels = (begin > _NEGLIGIBLE).nonzero()
+        chances = begin[starts, labels]
+        while len(starts):
+            at = starts + len(found), labels
+            chances = chances / (inside[at] + end[at])
+            found.append((starts, at[0] + 1, labels, chances * end[at]))
+            going_on = chances * inside[at]
+            starts, labels, chances = (column[going_on > _NEGLIGIBLE] for column in (starts, labels, going_on))
+        *columns, chances = (np.concatenate(column) for column in zip(*found, strict=True))
+        return Matches(*columns).where(chances > _NEGLIGIBLE), chances[chances > _NEGLIGIBLE]

@@ -1,5 +1,7 @@
 """A pretrained encoder as an input layer."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
@@ -25,6 +27,13 @@ class Transformer(nn.Module):
         layers = next(one for one in self.pretrained.modules() if isinstance(one, nn.ModuleList))
         self.pretrained.requires_grad_(False)
         layers[int(frozen_share * len(layers)) :].requires_grad_(True)
+
+    def quantise(self) -> None:
+        """Multiply in 8 bits from now on, which a CPU does twice as fast. It can no longer be trained."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # deprecated in favour of a package that needs a C++ compiler
+            scheme = torch.ao.quantization.per_channel_dynamic_qconfig
+            torch.ao.quantization.quantize_dynamic(self.pretrained, {nn.Linear: scheme}, inplace=True)
 
     def forward(self, batch: Batch) -> Tensor:
         pieces = batch["pieces"].transpose(0, 1)  # [sentences, steps, pieces]

@@ -4,9 +4,9 @@ import pytest
 
 from ner_core import Record, Span, Tagger
 from ner_core.learn.recipes import SelfTraining
-from ner_core.learn.selection import Guess, guesses, select
+from ner_core.learn.selection import Guess, averaged, guesses, select
 from ner_core.learn.self_training import SELECTED
-from ner_core.model.tags import UNKNOWN
+from ner_core.learn.swapping import Swapper
 from ner_core.tables import read_records
 
 ROUNDS = {"self_training": {"rounds": 2, "steps": 20, "per_round": 40}}
@@ -43,18 +43,36 @@ def test_after_a_stop_every_round_says_why_and_the_base_model_stands(learner, ch
     assert learning.ensure("candidate").report["from"].startswith("base_model")
 
 
-def test_doubted_mentions_become_unknown_and_sure_ones_stay(learner, starter_inputs):
-    tagger, records = Tagger.load(learner("fast", "zh").ensure("candidate").folder), starter_inputs["zh"].held_out
-    doubted = 0
-    for found, tagged in zip(guesses(tagger, records, 0.8), tagger.stream(records), strict=True):
-        unknown = [span for span in found.unsure.spans if span.label == UNKNOWN]
+def test_soft_labels_hold_the_best_mentions_and_their_rivals(learner, starter_inputs):
+    tagger = replace(Tagger.load(learner("fast", "zh").ensure("candidate").folder), temperature=2)
+    records, rivals = starter_inputs["zh"].held_out, 0
+    for found, tagged in zip(guesses(tagger, records), tagger.stream(records), strict=True):
         assert [span[:3] for span in found.record.spans] == [span[:3] for span in tagged.spans]
-        for span in found.record.spans:
-            assert found.probability <= span.score + 1e-6
-            hidden = any(one.start <= span.start and span.end <= one.end for one in unknown)
-            assert hidden == (span.score < 0.8) != (span in found.unsure.spans)
-            doubted += hidden
-    assert doubted
+        soft = {span[:3]: span.score for span in found.soft.spans}
+        for span in tagged.spans:
+            assert found.probability <= span.score + 1e-3
+            assert soft.pop(span[:3]) == pytest.approx(span.score, abs=0.05)
+        rivals += len(soft)
+    assert rivals
+
+
+def test_two_opinions_are_averaged():
+    one, other = Span(0, 2, "A", "xx", 0.8), Span(0, 1, "A", "x", 0.5)
+    mean = averaged(Record("xx", [one]), Record("xx", [other, one._replace(score=0.4)]))
+    assert [(span.text, span.score) for span in mean.spans] == [("x", 0.25), ("xx", pytest.approx(0.6))]
+
+
+def test_a_swap_replaces_a_sure_mention_and_its_rivals_and_moves_the_doubted():
+    spans = [
+        Span(0, 2, "A", "ab", 0.9),
+        Span(1, 2, "A", "b", 0.1),
+        Span(3, 4, "A", "d", 0.3),
+        Span(3, 5, "B", "de", 0.4),
+    ]
+    swapper = Swapper([Record("long", [Span(0, 4, "A", "long")])], None, "zh")
+    copies = {copy.text: copy.spans for copy in swapper.swapped([Record("abcde", spans)], 30, 0)}
+    moved = [Span(0, 4, "A", "long"), Span(5, 6, "A", "d", 0.3), Span(5, 7, "B", "de", 0.4)]
+    assert copies == {"abcde": spans, "longcde": moved}
 
 
 def test_the_plain_rule_takes_the_surest_and_the_full_rule_allows_for_length_and_wants_mentions():
