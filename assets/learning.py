@@ -12,6 +12,7 @@ from ner_core.storage import fingerprint
 from ner_core.track.gate import submit_candidate
 from ner_core.track.learning import open_learner, recipe_version
 from ner_core.track.track import Outcome, Track
+from ner_core.track.weak_labels import update_weak_labels
 
 LESSON = "inputs_version"  # the metadata by which a night tells that a stage has nothing new to learn from
 
@@ -66,10 +67,25 @@ def _mapping(track: Track, upstream: str | None, downstream: str | None) -> dg.P
     return dg.AllPartitionMapping() if upstream and upstream != downstream else None
 
 
+def _weak_labels(track: Track) -> dg.AssetsDefinition:
+    config = track.config
+    pools = dg.AssetDep(key_of(track, "pool"), partition_mapping=dg.AllPartitionMapping())
+    version = fingerprint(config.labels.types, config.labels.from_dictionary, config.objects.columns)
+
+    @stage_asset(
+        track, "weak_labels", phase="learning", needs=["labels", "dictionary", pools], settings_version=version
+    )
+    def weak_labels(track: Track, context: dg.AssetExecutionContext) -> Outcome:
+        """Dictionary matches and page fields, which stand in for train labels until there are some."""
+        return update_weak_labels(track)
+
+    return weak_labels
+
+
 def learning_assets(track: Track) -> list[dg.AssetsDefinition]:
     stages = stages_of(track.config.learning_recipe)
     kinds = {"pool": "domain"} | {stage.name: stage.partitions for stage in stages}
-    assets = []
+    assets = [_weak_labels(track)]
     for stage in stages:
         function, options = _one_artifact(stage), dict[str, Any](phase="learning")
         if stage.name == "candidate":
@@ -83,7 +99,7 @@ def learning_assets(track: Track) -> list[dg.AssetsDefinition]:
             options["partitions"] = domain_partitions(track)
         needs = [
             dg.AssetDep(key_of(track, need), partition_mapping=_mapping(track, kinds.get(need), stage.partitions))
-            for need in stage.needs
+            for need in (*stage.needs, *["weak_labels"] * ("labels" in stage.needs))
         ]
         options |= {"needs": needs, "settings_version": recipe_version(track)}
         assets.append(stage_asset(track, stage.name, description=stage.description, **options)(function))

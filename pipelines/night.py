@@ -18,11 +18,12 @@ from assets.stage import PHASE_TAG
 from ner_core.learn.stages import stages_of
 from ner_core.track.entities import entities_table
 from ner_core.track.faults import plain_faults
-from ner_core.track.labels import current_labels
+from ner_core.track.labels import current_labels, has_mentions
 from ner_core.track.learning import current_lesson
 from ner_core.track.pools import leaking_pools
 from ner_core.track.registry import Registry
 from ner_core.track.track import Track, check_known
+from ner_core.track.weak_labels import current_weak_labels
 from pipelines.alerts import send_alerts
 from pipelines.history import History, prune_runs
 from pipelines.project import Project
@@ -100,11 +101,13 @@ class _Night:
         return Step(crawl.track, assets, crawl.partitions, {"entities": {"retag_limit": 0}})
 
     def learn(self, track: Track) -> None:
-        if not (current_labels(track).report["train"] or Registry(track.paths).champion):
-            return  # nothing to learn from yet, so the night only queues sentences to label
         # A domain that failed tonight, or was left out, must still lose what has joined dev.
         if not all(self.completes(Step(track, ["pool"], [domain])) for domain in leaking_pools(track)):
             return
+        if not self.completes(Step(track, ["weak_labels"])):
+            return
+        if not (has_mentions(current_labels(track)) or current_weak_labels(track) or Registry(track.paths).champion):
+            return  # nothing to learn from yet, so the night only queues sentences to label
         lesson, queue = current_lesson(track), self.project.config.night.training_queue
         partitions: Mapping[str | None, list[list[str]]] = {
             None: [[]],

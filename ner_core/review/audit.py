@@ -108,7 +108,7 @@ def _labels(track: Track, splits: Splits) -> Iterator[Problem]:
         head = f"Train sentences that are in dev or test too, and so are not learned from: {len(splits.overlap):,}."
         yield Problem("warning", _listed(head, [_quoted(sentence) for sentence in splits.overlap]))
     if not _type_counts(splits.train):
-        yield Problem("warning", "No training sentence has an entity. `evertag run` queues sentences to label.")
+        yield Problem("warning", "No training sentence has an entity. Dictionary matches will stand in for them.")
     if not _type_counts(splits.dev):
         yield Problem("warning", "There is no dev set, so models are unscored. The review queue starts with a sample.")
 

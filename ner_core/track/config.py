@@ -25,6 +25,7 @@ class LabelFiles(Settings):
     dev: Paths = ()
     test: Paths = ()  # only kept out of everything that is learned from
     types: Annotated[tuple[str, ...], one_or_many] = ()  # offered for labelling, before any label has them
+    from_dictionary: dict[str, str] = Field(default_factory=dict)  # each dictionary type's label, while there are none
 
 
 class DictionarySource(Settings):

@@ -54,6 +54,8 @@ def _judge(track: Track, candidate: str) -> Check:
         check = verdict(scores, champion_scores, track.config.gate)
     elif registry.model(champion).scores:
         check = Check(False, "Refused: the champion was scored, and there is no longer a dev set to compare them on.")
+    elif "weak_labels" in registry.model(candidate).inputs.keys() - registry.model(champion).inputs.keys():
+        check = Check(False, "Refused: the champion learned from labels, and now there are none.")
     else:
         check = Check(True, f"Passed {standing}.")
     registry.amend(candidate, refusal=None if check.passed else check.message)

@@ -40,6 +40,8 @@ def _prune_inputs(track: Track) -> int:
     used = {version for model in Registry(track.paths).models() for version in model.inputs.values()}
     with track.lock("dictionary"):
         pruned = Versions(track.paths.dictionary).prune(used)
+    with track.lock("weak_labels"):
+        pruned += Versions(track.paths.weak_labels).prune(used)
     for domain in track.domains:
         with track.lock("pool", domain):
             pruned += Versions(track.paths.pool(domain)).prune(used)

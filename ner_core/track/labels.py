@@ -28,6 +28,11 @@ def current_labels(track: Track) -> Version:
     raise EvertagError("The labels have not been read yet. Materialise `labels` first.")
 
 
+def has_mentions(labels: Version) -> bool:
+    """Whether the train labels hold anything to learn."""
+    return any(name.startswith("train/") for name in labels.report)
+
+
 def dev_file(labels: Version) -> Path | None:
     return labels.folder / DEV if (labels.folder / DEV).exists() else None
 

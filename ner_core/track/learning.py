@@ -10,9 +10,10 @@ from ner_core.learn.learner import Learner
 from ner_core.learn.stages import stages_of
 from ner_core.storage import fingerprint
 from ner_core.track.dictionary import current_dictionary
-from ner_core.track.labels import TRAIN, current_labels, dev_file
+from ner_core.track.labels import TRAIN, current_labels, dev_file, has_mentions
 from ner_core.track.pools import POOL, current_pools, leaking_pools
 from ner_core.track.track import Track
+from ner_core.track.weak_labels import current_weak_labels
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,19 @@ def recipe_version(track: Track) -> str:
 def current_lesson(track: Track) -> Lesson:
     labels, dictionary = current_labels(track), current_dictionary(track)
     pools = current_pools(track) if track.config.learning_recipe.uses_pool else {}
-    if pools and (leaking := leaking_pools(track)):
+    if (pools or not has_mentions(labels)) and (leaking := leaking_pools(track)):
         raise EvertagError(f"The pool of {', '.join(leaking)} holds dev or test sentences. Materialise `pool` first.")
+    weak = current_weak_labels(track)
     inputs = Inputs(
         lang=track.lang,
-        train=labels.folder / TRAIN,
+        train=(weak or labels).folder / TRAIN,
         dev=dev_file(labels),
         pools={domain: pool.folder / POOL for domain, pool in pools.items()},
         dictionary=dictionary.folder if dictionary else None,
         segmenter=track.config.segmenter.for_segmenter(),
     )
     versions = {"labels": labels.name} | ({"dictionary": dictionary.name} if dictionary else {})
+    versions |= {"weak_labels": weak.name} if weak else {}
     versions |= {f"pool/{domain}": pool.name for domain, pool in pools.items()}
     return Lesson(inputs, versions, fingerprint(list(versions.items()), recipe_version(track)))
 

@@ -64,6 +64,10 @@ class TrackPaths:
         return self.root / "labels"
 
     @property
+    def weak_labels(self) -> Path:
+        return self.root / "weak_labels"
+
+    @property
     def dictionary(self) -> Path:
         return self.root / "dictionary"
 

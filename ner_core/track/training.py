@@ -15,12 +15,13 @@ from ner_core.storage import whole_folder
 from ner_core.track.config import TrackConfig
 from ner_core.track.dictionary import update_dictionary
 from ner_core.track.documents import update_documents
-from ner_core.track.labels import update_labels
+from ner_core.track.labels import current_labels, has_mentions, update_labels
 from ner_core.track.learning import current_lesson, open_learner
 from ner_core.track.paths import TrackPaths
 from ner_core.track.pools import update_pool
 from ner_core.track.sentences import update_sentences
 from ner_core.track.track import Track
+from ner_core.track.weak_labels import update_weak_labels
 
 
 def work_folder_of(out: Path) -> Path:
@@ -28,17 +29,21 @@ def work_folder_of(out: Path) -> Path:
 
 
 def prepare_inputs(track: Track) -> None:
-    """Read the dictionary and labels and, for a recipe that learns from it, the unlabelled text."""
+    """Read the dictionary and labels, and the unlabelled text if the recipe or a lack of labels calls for it."""
     config, progress, recipe = track.config, track.progress, track.config.learning_recipe
     progress(f"dictionary: {update_dictionary(track).summary}")
     progress(f"labels: {update_labels(track).summary}")
-    if track.domains and not recipe.uses_pool:
+    cold = not has_mentions(current_labels(track))
+    reads_text = recipe.uses_pool or cold
+    if track.domains and not reads_text:
         progress(f"The recipe '{config.recipe}' learns from labels alone, so the unlabelled text is not read.")
-    for domain in track.domains if recipe.uses_pool else ():
+    for domain in track.domains if reads_text else ():
         update_documents(track, domain)
         # Only the sentences that the pool takes are worth segmenting.
         update_sentences(track, domain, segment=False)
         progress(f"pool [{domain}]: {update_pool(track, domain, segment=recipe.segmented).summary}")
+    if cold:
+        progress(f"weak labels: {update_weak_labels(track).summary}")
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
 _OPTIONS = [
     lang_option,
     click.option("--recipe", required=True, help="The recipe's name, such as fast."),
-    click.option("--train", type=PATH, required=True, help="Labels to learn from: a file or a folder."),
+    click.option("--train", type=PATH, help="Labels to learn from. With none, dictionary matches stand in."),
     click.option("--dev", type=PATH, help="Labels to score on. Without them the model is unscored."),
     click.option("--unlabelled", type=PATH, help="Raw text. A folder's subfolders are domains."),
     click.option("--pool-size", type=click.IntRange(1), help="The most unlabelled sentences to take from a domain."),
@@ -59,7 +59,7 @@ def track_config(
     *,
     lang: str,
     recipe: str,
-    train: Path,
+    train: Path | None,
     dev: Path | None,
     unlabelled: Path | None,
     pool_size: int | None,
@@ -72,6 +72,8 @@ def track_config(
 
     from ner_core.track.config import TrackConfig
 
+    if not (train or (dictionary and unlabelled)):
+        raise EvertagError("Give --train or, to start with no labels, both --dictionary and --unlabelled.")
     teaching = [f"teacher.name={json.dumps(teacher, ensure_ascii=False)}"] if teacher else []
     settings = parse_overrides([*overrides, *teaching])
     return TrackConfig.checked(

@@ -6,9 +6,9 @@ tracks:
     language: zh
     recipe: scrner
     settings:  # small, so that the demo is quick
-      training: {max_steps: 250, checks: 2}
+      training: {max_steps: 200, checks: 2}
       elmo: {size: 48, max_steps: 100, checks: 2}
-      self_training: {rounds: 3, steps: 80, per_round: 40}
+      self_training: {rounds: 3, steps: 20, per_round: 40}
     sources:
       - site: chnmuseum
         domains: [collection, news]
@@ -19,6 +19,10 @@ tracks:
       dev: starter/relics/dev.jsonl
     dictionaries:
       - starter/relics/catalogue.csv
+    objects:
+      domains: [collection]
+      columns: {name: CRN, dynasty: CRD, find_spot: UL, museum: MC}
+      defaults: {collection: {museum: 中国国家博物馆}}
 
   news:
     language: vi

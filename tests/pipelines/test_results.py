@@ -116,7 +116,7 @@ def marked_up(bench):
     (bench.folder / "odd.jsonl").write_text(json.dumps(row))
     (bench.folder / "names.csv").write_text("text,label,rule\n<i>故宫,MC,always", "utf-8")
     with bench.config() as config:
-        config["tracks"]["relics"] |= {"sources": [{"files": "odd.jsonl"}], "names": "names.csv"}
+        config["tracks"]["relics"] |= {"sources": [{"files": "odd.jsonl"}], "names": "names.csv", "objects": None}
     for stage in (update_documents, update_sentences, update_entities):
         stage(bench.relics, "odd")
     update_tables(bench.relics)
@@ -143,10 +143,11 @@ def test_a_browser_shows_the_sentence_as_it_was_written(marked_up, tmp_path):
     assert not item.xpath(".//a | .//img | .//i")
 
 
-def test_a_track_with_no_labels_yet_gets_sentences_to_label(bench):
+def test_a_track_with_nothing_to_learn_from_gets_sentences_to_label(bench):
     shutil.rmtree(bench.folder / "data")
     with bench.config() as config:
-        del config["tracks"]["relics"]["labels"]
+        for key in ("labels", "dictionaries", "objects"):
+            del config["tracks"]["relics"][key]
     assert not [finding for finding in bench.night() if finding.level == "error"]
     assert bench.registry.champion is None
     assert any(file.stat().st_size > 1000 for file in bench.relics.paths.review.rglob("*.json"))

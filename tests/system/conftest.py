@@ -150,6 +150,7 @@ class Museum:
     def shrink(self):
         with self.config() as config:
             del config["tracks"]["news"]
+            del config["tracks"]["relics"]["objects"]
             config["tracks"]["relics"] |= {"recipe": "fast", "settings": {"training": {"max_steps": 60, "checks": 1}}}
 
     def run(self, *options, fails=False, **variables):
