@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-system lint ltp
+.PHONY: install demo test test-system lint ltp peers
 
 install: $(INSTALLED)
 
@@ -35,4 +35,12 @@ ltp: .venv-ltp/.installed
 	done; \
 	echo 'pyltp needs Python 3.10, on PATH as python3.10 or installed with pyenv.' >&2; exit 1
 	.venv-ltp/bin/pip install --only-binary :all: pyltp==0.4.0
+	touch $@
+
+# Flair needs an older transformers than evertag does, so the peers of benchmarks/peers.py have an environment apart.
+peers: .venv-peers/.installed
+
+.venv-peers/.installed:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --no-compile torch==2.13.0 'spacy>=3.8,<3.9' 'flair>=0.15,<0.16'
 	touch $@

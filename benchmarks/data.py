@@ -1,11 +1,13 @@
 """The data sets, prepared by the pipeline's own stages in a work folder, so that every benchmark resumes."""
 
 import argparse
+import math
 import random
 import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +18,16 @@ from ner_core.formats.labels import read_labels
 from ner_core.learn.job import Inputs
 from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
+from ner_core.learn.selection import sample_pool
 from ner_core.model.features import Featurizer
+from ner_core.storage import read_json, write_json
 from ner_core.track.config import TrackConfig
 from ner_core.track.learning import current_lesson
 from ner_core.track.paths import TrackPaths
 from ner_core.track.track import Track
 from ner_core.track.training import prepare_inputs
+
+SPEED_CHARACTERS = {"zh": 1_000_000, "vi": 2_500_000}
 
 
 def log(message: str) -> None:
@@ -71,6 +77,22 @@ class DataSet:
         pools = self.inputs.pools if chosen.uses_pool else {}
         inputs = replace(self.inputs, pools=pools).with_labels(self.sentences(train), self.sentences(dev), self.work)
         return Learner(inputs, chosen, self.work / "models", seed, log)
+
+    def training_seconds(self, learner: Learner) -> dict[str, float]:
+        """Each stage's CPU time, as noted when it was made here."""
+        seconds = dict.fromkeys(learner.stages, 0.0)
+        for name, partition in ((one, key) for one in learner.stages for key in learner.partitions(one)):
+            began, made = time.process_time(), learner.ensure(name, partition)
+            note = self.work / "seconds" / f"{made.version}.json"
+            if not made.reused:
+                write_json(note, {"seconds": time.process_time() - began})
+            seconds[name] += read_json(note)["seconds"] if note.exists() else math.nan
+        return seconds
+
+    def unseen_text(self, characters: int) -> list[str]:
+        """The far end of the pool, which a student reads last or not at all."""
+        texts = [record.text for record in sample_pool(self.inputs, sys.maxsize)][::-1]
+        return [text for text, size in zip(texts, accumulate(map(len, texts)), strict=True) if size <= characters]
 
     def predictions(self, learner: Learner, stage: str = "candidate") -> list[Record]:
         return list(Tagger.load(learner.ensure(stage).folder, 1).stream(self.scored))

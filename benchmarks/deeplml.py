@@ -13,7 +13,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
-from benchmarks.crfsuite import Crfsuite
+from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments, vlsp
 from benchmarks.tables import table
 from ner_core import Record, Tagger
@@ -32,6 +32,7 @@ from ner_core.storage import fingerprint
 from ner_core.tables import read_records, write_records
 
 CRF, BASE, PREFIXES, NAMES, FULL = "CRFsuite", "BiLSTM-CRF (Kt)", "+ prefixes", "+ names", "DeepLML (both)"
+_FEWER = {"knowledge": {"sentences": 4000}}  # of each domain, for the variants
 Predictions = dict[str, list[Record]]
 
 
@@ -39,7 +40,7 @@ def _crfsuite(data: DataSet, train: Sequence[Record], scored: Sequence[Record]) 
     """It tags all of dev once, and that is kept."""
     path = data.work / "crfsuite" / f"{fingerprint([record.text for record in train])}.parquet"
     if not path.exists():
-        write_records(path, Crfsuite(train, data.lang).tag([record.text for record in data.scored]))
+        write_records(path, crfsuite.trained(train, data.lang)([record.text for record in data.scored]))
     by_text = {record.text: record for record in read_records(path)}
     return [by_text[record.text] for record in scored]
 
@@ -103,7 +104,9 @@ def _variants(data: DataSet, chosen: Sequence[Fold], dantri: Path) -> None:
     }
 
     def mean_f1(source: DataSet, recipe: str, stage: str) -> float:
-        taggers = (Tagger.load(source.learner(recipe, fold.train).ensure(stage).folder, 1) for fold in chosen)
+        taggers = (
+            Tagger.load(source.learner(recipe, fold.train, (), _FEWER).ensure(stage).folder, 1) for fold in chosen
+        )
         return fmean(score(f.scored, list(one.stream(f.scored))).f1 for f, one in zip(chosen, taggers, strict=True))
 
     rows = ((name, *(mean_f1(*how, stage) for stage in ("base_model", "candidate"))) for name, how in variants.items())
@@ -112,6 +115,7 @@ def _variants(data: DataSet, chosen: Sequence[Fold], dantri: Path) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
+    parser.add_argument("--in-domain-folds", type=int, default=3)
     parser.add_argument("--variant-folds", type=int, default=1, help="folds for the filters and settings")
     parser.add_argument("--plot", type=Path, default=Path("docs/images/domains-absorbed.png"))
     options = parser.parse_args()
@@ -119,11 +123,11 @@ def main() -> None:
         parser.error("give --dantri")
     data = vlsp(options).segmented()
     crossed = list(folds(data.train, data.scored))
+    _compared("All ten domains", data, [Fold("none", data.train, data.scored)])
     _compared("Cross-domain", data, crossed)
     _growth(data, crossed, options.plot)
-    _compared("All ten domains", data, [Fold("none", data.train, data.scored)])
     within = [fold._replace(scored=[r for r in data.scored if domain_of(r) != fold.domain]) for fold in crossed]
-    _compared("In-domain: trained and scored on the same nine (Table 7)", data, within)
+    _compared("In-domain: trained and scored on the same nine (Table 7)", data, within[: options.in_domain_folds])
     _variants(data, crossed[: options.variant_folds], options.dantri)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchmarks.crfsuite import Crfsuite
+from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments, relics, resume, split_off, vlsp
 from benchmarks.tables import table
 from ner_core.learn.evaluation import paired_interval, score
@@ -13,7 +13,7 @@ def compare(title: str, data: DataSet, seeds: int, labels: int | None = None) ->
     for seed in range(seeds):
         train = split_off(data.train, labels, seed)[0] if labels else data.train
         ours += data.predictions(data.learner("fast", train, seed=seed))
-        theirs += Crfsuite(train, data.lang).tag([record.text for record in data.scored])
+        theirs += crfsuite.trained(train, data.lang)([record.text for record in data.scored])
     scores = (score(data.scored * seeds, found).f1 for found in (theirs, ours))
     return title, seeds, *scores, paired_interval(data.scored, theirs, ours)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.data import DataSet, arguments, relics, split_off
-from benchmarks.tables import table
+from benchmarks.tables import by_type, table
 from ner_core import Record
 from ner_core.learn.evaluation import paired_interval, score
 from ner_core.learn.plots import plot_lines
@@ -15,7 +15,8 @@ from ner_core.learn.recipes import recipe_named
 FEW = 200
 _POOL = {"pool": 10_000}
 _DEFAULTS = recipe_named("scrner")
-_WHOLE_BUDGET = _DEFAULTS.training.min_steps + _DEFAULTS.rounds * _DEFAULTS.self_training.steps
+# The steps of the base model, the second opinion and every round.
+_WHOLE_BUDGET = (2 + _DEFAULTS.rounds) * _DEFAULTS.training.min_steps + _DEFAULTS.rounds * _DEFAULTS.self_training.steps
 
 
 def _supervised(*features: str) -> dict[str, Any]:
@@ -44,14 +45,7 @@ def whole_recipe(data: DataSet) -> None:
         "base model": data.predictions(learner, "base_model"),
         "`scrner`": data.predictions(learner),
     }
-    _by_type("All labels, by type (Figure 7)", data.scored, runs)
-
-
-def _by_type(title: str, gold: list[Record], runs: Mapping[str, list[Record]]) -> None:
-    labels = sorted({span.label for record in gold for span in record.spans})
-    scores = {name: score(gold * (len(found) // len(gold)), found) for name, found in runs.items()}
-    rows = [(name, *(one.by_type[label].f1 for label in labels), one.macro_f1, one.f1) for name, one in scores.items()]
-    table(title, ["model", *labels, "mean of types", "F1"], rows)
+    by_type("All labels, by type (Figure 7)", data.scored, runs)
 
 
 def few_labels(data: DataSet, seeds: int) -> None:
@@ -61,8 +55,8 @@ def few_labels(data: DataSet, seeds: int) -> None:
         learners = (data.learner("scrner", split_off(data.train, FEW, s)[0], (), settings, s) for s in range(seeds))
         return [record for learner in learners for record in data.predictions(learner)]
 
-    _by_type(f"Inputs, {FEW} labels (Figure 6)", data.scored, {name: found(name) for name in INPUTS})
-    _by_type(f"Self-training, {FEW} labels (Table 1)", data.scored, {name: found(name) for name in METHODS})
+    by_type(f"Inputs, {FEW} labels (Figure 6)", data.scored, {name: found(name) for name in INPUTS})
+    by_type(f"Self-training, {FEW} labels (Table 1)", data.scored, {name: found(name) for name in METHODS})
     pairs = [("character", "ELMo"), *((name, "relabeled") for name in METHODS if name != "relabeled")]
     rows = [(f"{new} over {old}", paired_interval(data.scored, found(old), found(new))) for old, new in pairs]
     table("Paired differences", ["comparison", "F1 (95% interval)"], rows)

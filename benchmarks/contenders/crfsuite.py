@@ -1,17 +1,17 @@
 """The classic peer: python-crfsuite over a window of two units each way, bigrams and shapes."""
 
-import re
 import tempfile
+import time
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 import pycrfsuite
 
-from ner_core import Record, Span
+from benchmarks.contenders import Tag
+from benchmarks.contenders.tokens import record_of, tags_of, tokens_of
+from ner_core import Record
 from ner_core.corpus.records import Lang
-
-_TOKEN = {"zh": re.compile(r"\S"), "vi": re.compile(r"[\w\u0300-\u036f]+|\S")}
 
 
 def _shape(token: str) -> str:
@@ -36,34 +36,32 @@ def _features(tokens: Sequence[str]) -> list[list[str]]:
     ]  # fmt: skip
 
 
-class Crfsuite:
-    def __init__(self, train: Sequence[Record], lang: Lang) -> None:
-        self.token = _TOKEN[lang]
-        trainer = pycrfsuite.Trainer(params={"c1": 0.05, "c2": 0.01, "max_iterations": 100}, verbose=False)
-        for record in train:
-            tokens = list(self.token.finditer(record.text))
-            tags = ["O"] * len(tokens)
-            for span in record.spans:
-                inside = [n for n, token in enumerate(tokens) if token.start() < span.end and token.end() > span.start]
-                for place in inside:
-                    tags[place] = f"{'B' if place == inside[0] else 'I'}-{span.label}"
-            trainer.append(_features([token[0] for token in tokens]), tags)
-        self.folder = tempfile.TemporaryDirectory()
-        path = str(Path(self.folder.name) / "model")
-        trainer.train(path)
-        self.tagger = pycrfsuite.Tagger()
-        self.tagger.open(path)
+def train(records: Sequence[Record], dev: Sequence[Record], lang: Lang, model: Path, epochs: int = 100) -> float:
+    began = time.process_time()
+    trainer = pycrfsuite.Trainer(params={"c1": 0.05, "c2": 0.01, "max_iterations": epochs}, verbose=False)
+    for record in records:
+        tokens = tokens_of(record.text, lang)
+        trainer.append(_features([token[0] for token in tokens]), tags_of(record, tokens))
+    trainer.train(str(model))
+    return time.process_time() - began
 
-    def tag(self, texts: Sequence[str]) -> list[Record]:
-        return [Record(text, self._spans(text)) for text in texts]
 
-    def _spans(self, text: str) -> list[Span]:
-        tokens = list(self.token.finditer(text))
-        spans: list[Span] = []
-        before = "O"
-        for token, tag in zip(tokens, self.tagger.tag(_features([token[0] for token in tokens])), strict=True):
+def load(model: Path, lang: Lang) -> Tag:
+    tagger = pycrfsuite.Tagger()
+    tagger.open(str(model))
+
+    def tagged(text: str) -> Record:
+        tokens, runs, before = tokens_of(text, lang), list[tuple[int, int, str]](), "O"
+        for place, tag in enumerate(tagger.tag(_features([token[0] for token in tokens]))):
             if tag != "O":
-                start = spans.pop().start if tag[0] == "I" and before[2:] == tag[2:] else token.start()
-                spans.append(Span(start, token.end(), tag[2:], text[start : token.end()]))
+                runs.append((runs.pop()[0] if tag[0] == "I" and before[2:] == tag[2:] else place, place + 1, tag[2:]))
             before = tag
-        return spans
+        return record_of(text, tokens, runs)
+
+    return lambda texts: list(map(tagged, texts))
+
+
+def trained(records: Sequence[Record], lang: Lang) -> Tag:
+    with tempfile.TemporaryDirectory() as folder:
+        train(records, (), lang, Path(folder) / "model")
+        return load(Path(folder) / "model", lang)

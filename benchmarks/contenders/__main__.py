@@ -1,0 +1,49 @@
+"""Trains or times one system in a process of its own, which the peers' own interpreter can run.
+
+Usage: NAME train|time MODEL. It reads a job as JSON from standard input, which names a file for the result.
+"""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from benchmarks.contenders import Tag
+from ner_core import Record, Span
+
+_SECONDS = 6  # of tagging, for each system
+_SHORTEST_PASS = 2000  # characters
+
+
+def _records(rows: list[dict[str, Any]]) -> list[Record]:
+    return [Record(row["text"], [Span(**span) for span in row["spans"]]) for row in rows]
+
+
+def _speed(tag: Tag, texts: list[str]) -> float:
+    """Characters a CPU second. Each pass reads new text, and more of it, until the time or the text is used up."""
+    start, size, speed, seconds = 0, _SHORTEST_PASS // len(texts[0]) + 1, 0.0, 0.0
+    while start < len(texts) and seconds < _SECONDS / 3:
+        began, part = time.process_time(), texts[start : start + size]
+        tag(part)
+        seconds = time.process_time() - began
+        speed, start, size = sum(map(len, part)) / seconds, start + size, 4 * size
+    return speed
+
+
+def main() -> None:
+    name, action, model = sys.argv[1:4]
+    system, job = import_module(f"benchmarks.contenders.{name}"), json.load(sys.stdin)
+    if action == "train":
+        seconds = system.train(_records(job["train"]), _records(job["dev"]), job["lang"], Path(model), job["epochs"])
+        result = {"seconds": seconds}
+    else:
+        tag = system.load(Path(model), job["lang"])
+        result = {"found": [one.to_json() for one in tag(job["scored"])], "speed": _speed(tag, job["texts"])}
+        result["megabytes"] = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+    Path(job["out"]).write_text(json.dumps(result), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
