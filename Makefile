@@ -18,8 +18,9 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --ignore tests/system
 
+# The daemon's test mostly waits for the next minute, so one more worker than there are cores pays.
 test-system: $(INSTALLED)
-	$(BIN)/pytest tests/system
+	$(BIN)/pytest -n 3 --dist worksteal tests/system
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -62,7 +62,7 @@ def result_assets(track: Track) -> list[dg.AssetsDefinition]:
         track,
         "review_queue",
         phase="results",
-        needs=["sentences", "labels", "champion"],
+        needs=["sentences", "pool", "labels", "champion"],
         partitions=domain_partitions(track),
         settings_version=fingerprint(config.review, config.labels.types),
     )

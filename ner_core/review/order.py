@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ner_core.corpus.records import Record
 from ner_core.model.tagger import Tagger
 
 _CHUNK = 5000
+_TEMPERATURE = 2  # at least; a model of few labels and no dev set is too sure of itself to show its doubts
 _OVERHEAD = 5  # the characters that opening a sentence costs, so that scraps do not fill the queue
 _KEPT = 0.3  # the share of a phrase's worth that is left each time a chosen sentence holds it
 
@@ -17,7 +19,7 @@ _KEPT = 0.3  # the share of a phrase's worth that is left each time a chosen sen
 def _doubts(tagger: Tagger, records: Sequence[Record]) -> tuple[Array, Array, Array]:
     """Each unit's doubt and phrase (the unit with the one before it), and each record's number of units."""
     sentences = tagger.featurizer.sentences(records)
-    units, reading = sentences.units, tagger.read(sentences)
+    units, reading = sentences.units, replace(tagger, temperature=max(tagger.temperature, _TEMPERATURE)).read(sentences)
     every = np.arange(len(units))
     before = every - (units.places > 0)
     # A tag's probability given the tag before it, so that one doubtful mention counts once, however long it is.

@@ -22,7 +22,7 @@ from ner_core.track.registry import Registry
 from ner_core.track.sentences import SCHEMA, sentences_table
 from ner_core.track.shards import ID, ShardedTable, version_of
 from ner_core.track.track import Outcome, Track
-from ner_core.track.versions import Version
+from ner_core.track.versions import Version, Versions
 
 LABEL_STUDIO, LABELLING_CONFIG, DOCCANO = "label-studio.json", "label-studio.xml", "doccano.jsonl"
 _CANDIDATES = 10_000  # the sentences of a domain that the champion reads, so that a night's cost is bounded
@@ -100,7 +100,9 @@ def _write_queue(folder: Path, tasks: Sequence[Record], types: Sequence[str], ch
 
 
 def _made_from(track: Track, domain: str, labels: Version, champion: str | None) -> str:
-    sentences = version_of(sentences_table(track, domain).stamps())
+    # The pool advances only when enough is new, so one more page does not have the champion read the domain again.
+    pool = Versions(track.paths.pool(domain)).current()
+    sentences = pool.name if pool else version_of(sentences_table(track, domain).stamps())
     settings = track.config.review, track.config.labels.types, len(track.domains)
     return fingerprint(sentences, labels.name, champion, settings)
 
@@ -112,7 +114,7 @@ def _is_current(track: Track, domain: str, made_from: str) -> bool:
 
 
 def update_queue(track: Track, domain: str) -> Outcome:
-    """Choose again if the domain's sentences, the labels or the champion have changed."""
+    """Choose again if the domain's pool, the labels or the champion have changed."""
     folder, registry = track.paths.review_queue(domain), Registry(track.paths)
     with track.lock("sentences", domain), track.lock("review", domain):
         labels, champion = current_labels(track), registry.champion

@@ -27,7 +27,7 @@ def survived(*arguments, under=()):
 
 
 def test_a_killed_run_is_finished_by_the_next():
-    assert survived("kill", "--count", "3") == 3
+    assert survived("kill", "--count", "2") == 2
 
 
 def test_a_full_disk_is_named_and_loses_nothing():

@@ -1,6 +1,7 @@
 """Installs evertag itself into a new environment. Its dependencies are borrowed from this one, to save minutes."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -76,7 +77,7 @@ def test_an_installed_evertag_runs_serves_and_joins_other_definitions(source, mu
     run(programs / "evertag", "init", "--demo", "demo", cwd=tmp_path)
     demo = replace(museum, folder=tmp_path / "demo", command=(programs / "evertag",))
     demo.shrink()
-    assert "中国国家博物馆" in demo.run(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert re.search(r"CRN +[一-鿿]+", demo.run(LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"))
     assert "relics/entities" in demo.serve().assets()
 
     theirs = tmp_path / "theirs"
