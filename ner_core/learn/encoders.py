@@ -6,6 +6,8 @@ from ner_core.corpus.records import Lang
 from ner_core.learn.recipes import Teacher
 
 _DEFAULTS = {"zh": "google-bert/bert-base-chinese", "vi": "FacebookAI/xlm-roberta-base"}
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
+_PATIENCE = 10  # seconds
 
 
 def encoder_name(settings: Teacher, lang: Lang) -> str:
@@ -18,11 +20,12 @@ def why_unavailable(name: str) -> str | None:
         return "teacher.name is none"
     if (Path(name) / "config.json").is_file():
         return None
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
     try:
-        if not isinstance(try_to_load_from_cache(name, "config.json"), str):
-            hf_hub_download(name, "config.json")
+        if not any(isinstance(try_to_load_from_cache(name, file), str) for file in _WEIGHTS):
+            # Unlike a download, this is not retried for half a minute.
+            get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_PATIENCE)
     except Exception as error:  # the hub client's errors share no base class with its HTTP library's
         return f"{name} is not a model folder, and the hub did not give it ({type(error).__name__})"
     return None

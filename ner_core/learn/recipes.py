@@ -108,7 +108,7 @@ class Teacher(Training):
     name: str = ""  # a hub id, a folder or "none"; by default, one that suits the language
     epochs: PositiveFloat = 4
     min_steps: PositiveInt = 200
-    max_steps: PositiveInt = 1200
+    max_steps: PositiveInt = 2500
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
     pretrained_rate: PositiveFloat = 8e-5
@@ -117,7 +117,7 @@ class Teacher(Training):
     threads: NonNegativeInt = 0
     frozen_share: Share = 0.34
     empty_weight: NonNegativeFloat = 0.4
-    characters: NonNegativeInt = 1_000_000  # of the pool, for it to label
+    units: NonNegativeInt = 1_000_000  # characters or syllables of the pool, for it to label
     refresh: Share = 0.1
 
 

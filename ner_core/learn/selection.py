@@ -27,6 +27,7 @@ class Guess:
     record: Record
     probability: float  # of the whole labelling
     soft: Record  # with every mention that the model thinks possible, overlapping or not, and its probability
+    units: int
 
     @property
     def probability_per_mention(self) -> float:
@@ -61,7 +62,7 @@ def guesses(tagger: Tagger, records: Sequence[Record]) -> list[Guess]:
         possible = _spans_of(sentences, *tagger.tagset.decode_soft(reading.marginals), tagger.labels)
         for record, hard, soft, (start, end) in zip(sentences.records, best, possible, pairwise(bounds), strict=True):
             probability = float(reading.probability(start, end)) if end > start else 0.0
-            found.append(Guess(replace(record, spans=hard), probability, replace(record, spans=soft)))
+            found.append(Guess(replace(record, spans=hard), probability, replace(record, spans=soft), end - start))
     return found
 
 

@@ -49,11 +49,11 @@ def stages_of(recipe: Recipe) -> tuple[Stage, ...]:
     # With no pool there is no snapshot, and the base model stands in.
     models = tuple(dict.fromkeys(("base_model", stages[-1].name)))
     if recipe.first_teacher:
-        about, tuning = "A pretrained transformer, fine-tuned on the labels.", replace(recipe.teacher, characters=0)
+        about, tuning = "A pretrained transformer, fine-tuned on the labels.", replace(recipe.teacher, units=0)
         stages.append(Stage("teacher", about, ("labels",), "teacher:fine_tune", recipe, tuning, refresh=tuning.refresh))
         about = "The small tagger, taught on the pool by the slower models and finished on the labels."
         needs = ("labels", "dictionary", "pool", *models, "teacher")
-        settings = recipe.network, recipe.student, recipe.teacher.characters
+        settings = recipe.network, recipe.student, recipe.teacher.units
         stages.append(Stage("student", about, needs, "student:teach", recipe, settings))
         models = ("student",)
     about = "The model that this recipe puts forward, with all that it needs inside."

@@ -12,14 +12,14 @@ from ner_core.learn.supervised import design_for, scored, with_swapped
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Lesson, train
 
-_OVERHEAD = 10  # the characters that any sentence is taken to cost, so that scraps do not come first
+_OVERHEAD = 10  # the units that any sentence is taken to cost, so that scraps do not come first
 
 
-def _most_doubted(found: Sequence[Guess], characters: int) -> list[Record]:
-    """The transformer's time goes where the quicker model has the most doubt for each character."""
-    ordered = sorted(found, key=lambda guess: (guess.probability - 1) / (len(guess.record.text) + _OVERHEAD))
-    sizes = accumulate(len(guess.record.text) for guess in ordered)
-    return [guess.record for guess, size in zip(ordered, sizes, strict=True) if size <= characters]
+def _most_doubted(found: Sequence[Guess], budget: int) -> list[Record]:
+    """The transformer's time goes where the quicker model has the most doubt for each unit."""
+    ordered = sorted(found, key=lambda guess: (guess.probability - 1) / (guess.units + _OVERHEAD))
+    sizes = accumulate(guess.units for guess in ordered)
+    return [guess.record for guess, size in zip(ordered, sizes, strict=True) if size <= budget]
 
 
 def _taught(job: Job) -> tuple[list[Record], Report]:
@@ -36,7 +36,7 @@ def _taught(job: Job) -> tuple[list[Record], Report]:
 
     from ner_core.learn.teacher import labelled_by_teacher
 
-    known = labelled_by_teacher(job, _most_doubted(found, job.recipe.teacher.characters))
+    known = labelled_by_teacher(job, _most_doubted(found, job.recipe.teacher.units))
     better = {record.text: record for record in known if record.text in taught}
     report = {f"labelled_by/{first_name}": len(taught) - len(better), "labelled_by/teacher": len(better)}
     return list((taught | better).values()), report

@@ -41,6 +41,10 @@ class Featurizer:
     _segmenting: Lock = field(default_factory=Lock)
 
     @property
+    def reads_words(self) -> bool:
+        return not NEED_WORDS.isdisjoint(self.names)
+
+    @property
     def dictionary_slots(self) -> int:
         """How many of the last columns of `ids` come from the dictionary."""
         return len(self.dictionary.counts) if self.dictionary and "dictionary" in self.names else 0
@@ -55,7 +59,7 @@ class Featurizer:
 
     def sentences(self, records: Sequence[Record]) -> Sentences:
         """The records, segmented if they are not yet and a feature reads words."""
-        if NEED_WORDS.intersection(self.names) and (bare := [r.text for r in records if r.words is None]):
+        if self.reads_words and (bare := [r.text for r in records if r.words is None]):
             with self._segmenting:
                 found = iter(self._segmenter.segment(bare))
             records = [record if record.words else replace(record, words=next(found)) for record in records]
@@ -107,7 +111,7 @@ class Featurizer:
 
     def save(self, folder: Path) -> None:
         ltp = {name: str(path) for name, path in vars(self.segmenter).items() if path}
-        segmented = bool(NEED_WORDS.intersection(self.names))
+        segmented = self.reads_words
         write_json(folder / "features.json", {"lang": self.lang, "names": self.names, "ltp": ltp if segmented else {}})
         save_file(dict(self.vocabularies), folder / "vocabularies.safetensors")
         if self.dictionary and (segmented or self.dictionary_slots):

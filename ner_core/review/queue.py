@@ -82,7 +82,7 @@ def _tasks(track: Track, domain: str, labels: Version, tagger: Tagger | None) ->
     dev = _records(sentences, for_dev[: _dev_wanted(track, labels, keys)], "dev", domain)
     if tagger is None:
         return dev + _records(sentences, for_train[:size], "train", domain)
-    candidates = _records(sentences, for_train[:_CANDIDATES], "train", domain, track.config.learning_recipe.segmented)
+    candidates = _records(sentences, for_train[:_CANDIDATES], "train", domain, tagger.featurizer.reads_words)
     return dev + list(tagger.stream(islice(_worth_labelling(tagger, candidates, size), size)))
 
 

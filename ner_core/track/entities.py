@@ -39,9 +39,9 @@ def entities_table(track: Track, domain: str) -> ShardedTable:
     return ShardedTable(track.paths.entities(domain), SCHEMA)
 
 
-def _mentions(sentences: pa.Table, tagger: Tagger, domain: str, with_words: bool) -> pa.Table:
+def _mentions(sentences: pa.Table, tagger: Tagger, domain: str) -> pa.Table:
     records = [Record(text) for text in sentences["text"].to_pylist()]
-    if with_words:
+    if tagger.featurizer.reads_words:
         for record, ends, pos in zip(
             records, *sentences.select(["word_ends", "pos"]).to_pydict().values(), strict=True
         ):
@@ -86,7 +86,7 @@ def update_entities(track: Track, domain: str, retag_limit: int | None = None) -
 
         def tag(ids: list[str]) -> pa.Table:
             rows = sentences.rows_of(ids)
-            mentions = _mentions(rows, load_champion(), domain, track.config.learning_recipe.segmented)
+            mentions = _mentions(rows, load_champion(), domain)
             batch[0] += pc.sum(pc.utf8_length(rows["text"])).as_py() or 0
             batch[1] += len(mentions)
             return mentions

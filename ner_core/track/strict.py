@@ -65,15 +65,13 @@ def _from_root(path: Path, info: ValidationInfo) -> Path:
     return (info.context or {}).get("root", Path.cwd()) / path.expanduser()
 
 
-def _paths_from_root(given: Any, info: ValidationInfo) -> Any:
-    if not isinstance(given, Mapping):
+def _paths_from_root(given: Any, info: ValidationInfo, key: str = "") -> Any:
+    if isinstance(given, Mapping):
+        return {name: _paths_from_root(value, info, name) for name, value in given.items()}
+    if key not in ("path", "name") or not isinstance(given, str) or not given:
         return given
-    return {
-        key: _from_root(Path(value), info)
-        if key == "path" and isinstance(value, str)
-        else _paths_from_root(value, info)
-        for key, value in given.items()
-    }
+    path = _from_root(Path(given), info)
+    return path if key == "path" else str(path) if path.is_dir() else given  # a teacher's name may be a hub id
 
 
 def _as_list(given: Any) -> Any:
@@ -81,5 +79,5 @@ def _as_list(given: Any) -> Any:
 
 
 ProjectPath = Annotated[Path, AfterValidator(_from_root)]  # relative to the folder of evertag.yaml
-paths_from_root = AfterValidator(_paths_from_root)  # for free-form settings, whose paths are named `path`
+paths_from_root = AfterValidator(_paths_from_root)  # for free-form settings, whose paths are under `path` or `name`
 one_or_many = BeforeValidator(_as_list)

@@ -9,7 +9,8 @@ night:
 tracks:
   relics:
     language: zh
-    recipe: scrner
+    recipe: best                 # it downloads BERT; `teacher: {name: none}` under settings does without
+    settings: {first_teacher: scrner}
     sources:
       - site: chnmuseum
       # - files: texts/          # your own text, HTML or tables; each subfolder is a domain
@@ -25,7 +26,8 @@ tracks:
 
   news:
     language: vi
-    recipe: deeplml
+    recipe: best
+    settings: {first_teacher: deeplml}
     sources:
       - site: dantri
     labels:

@@ -14,7 +14,7 @@ ROUNDS = {"self_training": {"rounds": 2, "steps": 20, "per_round": 40}}
 
 def guess(probability, *labels):
     record = Record("x" * 9, [Span(place, place + 1, label, "x") for place, label in enumerate(labels)])
-    return Guess(record, probability, record)
+    return Guess(record, probability, record, 9)
 
 
 def test_a_round_asked_for_alone_comes_out_as_in_a_serial_run(learner, tmp_path):

@@ -1,3 +1,8 @@
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
 import pytest
 import torch
 import transformers
@@ -7,6 +12,7 @@ from ner_core.learn.teacher import lessons_file
 from ner_core.model.features import Featurizer
 from ner_core.model.transformer import Transformer
 from ner_core.tables import read_records
+from ner_core.track.config import TrackConfig
 
 FIRST = {"network": {"width": 16, "hidden": 8}, "training": {"max_steps": 40, "checks": 1}}
 
@@ -26,7 +32,7 @@ def encoder(starter_inputs, tmp_path_factory):
 
 
 def settings(name):
-    teacher = {"name": name, "max_steps": 30, "checks": 1, "pretrained_rate": 0.003, "characters": 1500}
+    teacher = {"name": name, "max_steps": 30, "checks": 1, "pretrained_rate": 0.003, "units": 1500}
     return {"first_teacher": FIRST, "teacher": teacher, "student": {"max_steps": 100, "checks": 1}}
 
 
@@ -64,3 +70,28 @@ def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner
     assert learning.ensure("candidate").report["dev_f1"] > 0.2
     assert any("is not a model folder" in message for message in messages)
     assert "labelled_by/teacher" not in learning.ensure("student").report
+
+
+def test_a_hub_that_refuses_is_asked_once(tmp_path):
+    asked = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(503)
+
+    script = "from ner_core.learn.encoders import why_unavailable; print(why_unavailable('some/encoder'))"
+    with HTTPServer(("127.0.0.1", 0), Refusing) as hub:
+        Thread(target=hub.serve_forever, args=(0.05,), daemon=True).start()
+        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
+        said = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
+        hub.shutdown()
+    assert "the hub did not give it" in said
+    assert asked == ["/some/encoder/resolve/main/config.json"]
+
+
+def test_a_teachers_folder_counts_from_the_project(tmp_path):
+    (tmp_path / "mine").mkdir()
+    for name, meant in {"mine": str(tmp_path / "mine"), "some/encoder": "some/encoder"}.items():
+        given = {"language": "zh", "recipe": "best", "settings": {"teacher": {"name": name}}}
+        assert TrackConfig.model_validate(given, context={"root": tmp_path}).learning_recipe.teacher.name == meant
