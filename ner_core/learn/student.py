@@ -30,8 +30,7 @@ def _taught(job: Job) -> tuple[list[Record], Report]:
     job.run.progress(f"{first_name} is labelling {len(pool):,} sentences")
     found = guesses(replace(best_tagger(first), temperature=settings.temperature), pool)
     taught = {guess.record.text: replace(guess.soft, words=None) for guess in found}
-    first_f1 = first.report.get("best_dev_f1", first.report["dev_f1"])
-    if "unavailable" in teacher.report or (inputs.held_out and _dev_f1(teacher) <= first_f1):
+    if "unavailable" in teacher.report or (inputs.held_out and _dev_f1(teacher) <= _dev_f1(first)):
         return list(taught.values()), {f"labelled_by/{first_name}": len(taught)}
 
     from ner_core.learn.teacher import labelled_by_teacher
@@ -42,9 +41,10 @@ def _taught(job: Job) -> tuple[list[Record], Report]:
     return list((taught | better).values()), report
 
 
-def _dev_f1(teacher: Artifact) -> float:
+def _dev_f1(model: Artifact) -> float:
     """A teacher that has stood since before there was a dev set is given the benefit of the doubt."""
-    return f1 if isinstance(f1 := teacher.report["dev_f1"], float) else 1.0
+    f1 = model.report.get("best_dev_f1", model.report.get("dev_f1"))
+    return f1 if isinstance(f1, float) else 1.0
 
 
 def teach(job: Job) -> Report:
