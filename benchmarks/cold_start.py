@@ -10,7 +10,7 @@ from ner_core.learn.recipes import recipe_named
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--recipe", default="fast")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--tuning", action="store_true", help="score on train, and leave dev unread")
     options = parser.parse_args()
     data = relics(options)  # its inputs have no train labels, so they hold weak ones

@@ -1,6 +1,6 @@
 """Time and peak memory of each stage on Dantri articles, stored as the pages of one domain, and the cost of one more.
 
-The pool is not capped, so learning reads every sentence. Training is cut to a few steps, since its budget is fixed.
+The pool is not capped, though mining is. Training is cut to a few steps, since its budget is fixed.
 """
 
 import html

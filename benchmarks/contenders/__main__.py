@@ -22,13 +22,13 @@ def _records(rows: list[dict[str, Any]]) -> list[Record]:
 
 
 def _speed(tag: Tag, texts: list[str]) -> float:
-    """Characters a CPU second. Each pass reads new text, and more of it, until the time or the text is used up."""
+    """Characters a CPU second in the best pass. Each reads new text, and more of it, while time and text last."""
     start, size, speed, seconds = 0, _SHORTEST_PASS // len(texts[0]) + 1, 0.0, 0.0
     while start < len(texts) and seconds < _SECONDS / 3:
         began, part = time.process_time(), texts[start : start + size]
         tag(part)
         seconds = time.process_time() - began
-        speed, start, size = sum(map(len, part)) / seconds, start + size, 4 * size
+        speed, start, size = max(speed, sum(map(len, part)) / seconds), start + size, 3 * size
     return speed
 
 

@@ -61,4 +61,6 @@ class Crf(torchcrf.CRF):
         """Cross-entropy against a teacher with these marginals, but for the transitions, which learn from gold."""
         real = torch.arange(len(emissions), device=emissions.device)[:, None] < lengths
         expected = ((emissions * marginals).sum(2) * real).sum(0)
-        return _LogPartition.apply(emissions, lengths, self.moves().detach()).float() - expected
+        # An estimate of the transitions' part. It has no gradient, and keeps the logged loss from drifting with them.
+        moved = ((marginals[:-1] @ self.transitions.detach() * marginals[1:]).sum(2) * real[1:]).sum(0)
+        return _LogPartition.apply(emissions, lengths, self.moves().detach()).float() - expected - moved
