@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from itertools import compress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.records import Record
+from ner_core.corpus.units import text_keys
 from ner_core.learn.weak import RELIC_LABELS, weak_labels
 from ner_core.model.tags import UNKNOWN
 from ner_core.storage import fingerprint
 from ner_core.tables import read_table, write_records
 from ner_core.track.dictionary import current_dictionary
 from ner_core.track.documents import documents_table
-from ner_core.track.labels import TRAIN, current_labels, has_mentions
+from ner_core.track.labels import TRAIN, current_labels, has_mentions, held_out_keys
 from ner_core.track.pools import POOL, current_pools
 from ner_core.track.shards import ID
 from ner_core.track.track import Outcome, Track
@@ -56,28 +58,32 @@ def _mentions(record: Record) -> list[str]:
     return [span.label for span in record.spans if span.label != UNKNOWN]
 
 
+def _labelled(
+    track: Track, pools: Mapping[str, Version], dictionary: Dictionary | None, names: Mapping[str, str]
+) -> list[Record]:
+    found = list(_texts(track, pools))
+    records = weak_labels([text for text, _ in found], [own for _, own in found], dictionary, names, track.lang)
+    records = [record for place, record in enumerate(records) if _mentions(record) or place % _EMPTY_ONE_IN == 0]
+    # The pools are free of dev and test text, but a field may not be.
+    keys = text_keys([record.text for record in records], track.lang)
+    return list(compress(records, ~np.isin(keys, held_out_keys(current_labels(track)))))
+
+
 def current_weak_labels(track: Track) -> Version | None:
     """Made now if their inputs have changed. None if the track has labels, or nothing in its text matches."""
-    if has_mentions(current_labels(track)):
+    if has_mentions(labels := current_labels(track)):
         return None
     pools, stored, versions = current_pools(track), current_dictionary(track), Versions(track.paths.weak_labels)
     dictionary = Dictionary.load(stored.folder) if stored else None
-    labels = _label_names(track, dictionary)
-    made_from = fingerprint([pool.name for pool in pools.values()], stored and stored.name, labels)
+    names = _label_names(track, dictionary)
+    made_from = fingerprint([pool.name for pool in pools.values()], stored and stored.name, labels.name, names)
     with track.lock("weak_labels"):
         if (version := versions.current()) is None or version.made_from != made_from:
-            found = list(_texts(track, pools))
-            records = weak_labels(
-                [text for text, _ in found], [own for _, own in found], dictionary, labels, track.lang
-            )
-            records = [one for place, one in enumerate(records) if _mentions(one) or place % _EMPTY_ONE_IN == 0]
+            records = _labelled(track, pools, dictionary, names)
             counts = Counter(label for record in records for label in _mentions(record))
             report = {"sentences": len(records), "mentions": counts.total()}
-
-            def write(folder: Path) -> None:
-                write_records(folder / TRAIN, records)
-
-            version = versions.publish(made_from, report | {f"mentions/{n}": counts[n] for n in sorted(counts)}, write)
+            report |= {f"mentions/{label}": counts[label] for label in sorted(counts)}
+            version = versions.publish(made_from, report, lambda folder: write_records(folder / TRAIN, records))
     return version if version.report["mentions"] else None
 
 
