@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.best import best_arguments, best_learner
+from benchmarks.contenders import records_of
 from benchmarks.data import SPEED_CHARACTERS, DataSet, relics, vlsp
 from benchmarks.tables import table
-from ner_core import Record, Span
+from ner_core import Record
 from ner_core.learn.evaluation import score
 
 _EPOCHS = {"relics": {"crfsuite": 100, "spacy": 20, "flair": 20}, "vlsp": {"crfsuite": 100, "spacy": 4, "flair": 2}}
@@ -58,7 +59,7 @@ def _rows(options: argparse.Namespace, data: DataSet) -> Iterator[Sequence[objec
         asked = [record.text for record in scored] if seconds else []
         _ask(options, name, "time", model, out, lang=data.lang, scored=asked, texts=texts)
         timed = json.loads(out.read_bytes())
-        found = [Record(row["text"], [Span(**span) for span in row["spans"]]) for row in timed["found"]]
+        found = records_of(timed["found"])
         trained = (score(scored, found).f1, f"{seconds:,.0f}") if seconds else ("", "")
         yield title, *trained, f"{timed['speed']:,.0f}", timed["megabytes"]
 

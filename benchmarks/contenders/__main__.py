@@ -8,17 +8,11 @@ import sys
 import time
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-from benchmarks.contenders import Tag
-from ner_core import Record, Span
+from benchmarks.contenders import Tag, records_of
 
 _SECONDS = 6  # of tagging, for each system
 _SHORTEST_PASS = 2000  # characters
-
-
-def _records(rows: list[dict[str, Any]]) -> list[Record]:
-    return [Record(row["text"], [Span(**span) for span in row["spans"]]) for row in rows]
 
 
 def _speed(tag: Tag, texts: list[str]) -> float:
@@ -36,7 +30,9 @@ def main() -> None:
     name, action, model = sys.argv[1:4]
     system, job = import_module(f"benchmarks.contenders.{name}"), json.load(sys.stdin)
     if action == "train":
-        seconds = system.train(_records(job["train"]), _records(job["dev"]), job["lang"], Path(model), job["epochs"])
+        seconds = system.train(
+            records_of(job["train"]), records_of(job["dev"]), job["lang"], Path(model), job["epochs"]
+        )
         result = {"seconds": seconds}
     else:
         tag = system.load(Path(model), job["lang"])

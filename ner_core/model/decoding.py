@@ -13,7 +13,7 @@ from ner_core.model.lattice import IMPOSSIBLE, Lattice
 from ner_core.model.sentences import Encoded
 from ner_core.model.tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE
 
-MARGIN = 7.0
+_MARGIN = 7.0
 _LATTICE_UNITS = 12_000
 
 
@@ -73,28 +73,28 @@ def decode(
     transitions: Array,
     temperature: float = 1.0,
     with_marginals: bool = False,
-    margin: float = MARGIN,
 ) -> Reading:
     """`emissions` is [units, tags], and sentence i holds units `bounds[i]:bounds[i + 1]`."""
     size = len(emissions)
-    units, runs = _stretches(emissions, bounds, transitions, margin * temperature)
+    units, runs = _stretches(emissions, bounds, transitions, _MARGIN * temperature)
     stretches = Encoded(runs, {"emissions": emissions[units] / temperature}, {})
     tags, opening, closing, wholes = np.zeros(size, np.intp), np.zeros(size), np.zeros(size), np.zeros(size)
     marginals = np.zeros((size * with_marginals, emissions.shape[1]), np.float32)
     marginals[:, OUTSIDE] = 1
     for batch in stretches.longest_first(_LATTICE_UNITS):
         inputs, cells = stretches.padded(batch)
-        lengths, each = inputs["lengths"], np.arange(len(batch))
+        lengths = inputs["lengths"]
         lattice = Lattice(inputs["emissions"], lengths, transitions / temperature)
         paths = lattice.best_paths()
         onward, backward = lattice.log_odds_along(paths)
+        at_end = backward[lengths - 1, np.arange(len(batch))]
         real = np.arange(len(paths))[:, None] < lengths
         places = units[cells[real[:-1]]]
         # Stretches are independent, so the log-probabilities of whole ones add up along a sentence.
-        wholes[units[cells[0]]] = onward[0] + backward[lengths - 1, each]
+        wholes[units[cells[0]]] = onward[0] + at_end
         tags[places] = paths[real]
-        opening[places] = (onward + backward[lengths - 1, each])[real]
-        closing[places] = (backward - backward[lengths - 1, each])[real]
+        opening[places] = (onward + at_end)[real]
+        closing[places] = (backward - at_end)[real]
         if with_marginals:
             marginals[places] = lattice.marginals()[:, :-1].transpose(0, 2, 1)[real]
     so_far = wholes.cumsum()

@@ -31,7 +31,7 @@ class Transformer(nn.Module):
     def quantise(self) -> None:
         """Multiply in 8 bits from now on, which a CPU does twice as fast. It can no longer be trained."""
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # deprecated in favour of a package that needs a C++ compiler
+            warnings.simplefilter("ignore")  # deprecated in favour of torchao, which would be one more dependency
             scheme = torch.ao.quantization.per_channel_dynamic_qconfig
             torch.ao.quantization.quantize_dynamic(self.pretrained, {nn.Linear: scheme}, inplace=True)
 
