@@ -10,17 +10,23 @@ from ner_core.corpus.records import Lang, Record
 _BREAKS = "\n\r\u2028\u2029"
 _INVISIBLE = "\u200b-\u200f\u2060\ufeff\u00ad"
 _CLOSERS = rf"[”’」』）)\]{_INVISIBLE}]*"
-# A title in 《》 is matched only to be stepped over: it may hold a full stop.
-_CHINESE_END = re.compile(rf"[{_BREAKS}]|[。｡！？!?]+{_CLOSERS}|《[^《》{_BREAKS}]{{1,80}}》")
+_STOPS = "。｡！？!?"
+# Each pattern opens with one set of characters, which `re` scans for quickly, and then looks back to see which it met.
+_CHINESE_END = re.compile(
+    rf"[{_BREAKS}{_STOPS}《](?:(?<=[{_BREAKS}])\s*|(?<=[{_STOPS}])[{_STOPS}]*{_CLOSERS}\s*"
+    rf"|(?<=《)([^《》{_BREAKS}]{{1,80}}》))"
+)
 _VIETNAMESE_END = re.compile(
-    rf"[{_BREAKS}.!?…](?:(?<=[{_BREAKS}])|[.!?…]*\"?{_CLOSERS}(?=(\s*)[\"“‘(\-–{_INVISIBLE}]*\s?(\w?)(.?)))"
+    rf"[{_BREAKS}.!?…](?:(?<=[{_BREAKS}])\s*|[.!?…]*\"?{_CLOSERS}"
+    rf"(?:[{_BREAKS}]\s*|(?=(\s*)[\"“‘(\-–{_INVISIBLE}]*\s?(\w?)(.?))))"
 )
 _WORD_BEFORE = re.compile(rf"[\w\u0300-\u036f{_INVISIBLE}]*")
 _ABBREVIATIONS = frozenset("tp tx tt ts ths th pgs gs bs ks ls ng tr ph ch kh nh st mr mrs ms dr jr mt".split())  # noqa: SIM905
 
 
 def _chinese_ends(text: str) -> Iterator[int]:
-    return (match.end() for match in _CHINESE_END.finditer(text) if match[0][0] != "《")
+    """A title in 《》 is matched only to be stepped over: it may hold a full stop."""
+    return (match.end() for match in _CHINESE_END.finditer(text) if not match.lastindex)
 
 
 def _vietnamese_ends(text: str) -> Iterator[int]:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -74,16 +75,18 @@ class Encoded:
     def lengths(self) -> Array:
         return np.diff(self.bounds)
 
-    def batches(self, order: Array, max_sentences: int, max_units: int) -> Iterator[Array]:
+    def batches(self, order: Array, max_sentences: int, max_units: int, max_padding: float = inf) -> Iterator[Array]:
         """Runs of `order`, which goes from long sentences to short, without the empty ones."""
         order = order[self.lengths[order] > 0]
         while len(order):
-            size = min(max(max_units // self.lengths[order[0]], 1), max_sentences)
+            longest = self.lengths[order[0]]
+            batch = order[: min(max(max_units // longest, 1), max_sentences)]
+            size = (longest - self.lengths[batch]).cumsum().searchsorted(max_padding, "right")
             yield order[:size]
             order = order[size:]
 
     def longest_first(self, max_units: int) -> Iterator[Array]:
-        return self.batches(np.argsort(-self.lengths, kind="stable"), len(self.lengths), max_units)
+        return self.batches(np.argsort(-self.lengths, kind="stable"), len(self.lengths), max_units, max_units / 8)
 
     def shuffled(self, sentences: Array, size: int, random: np.random.Generator) -> Iterator[Array]:
         """Epoch after epoch of batches, each of sentences of about one length."""
