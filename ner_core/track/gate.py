@@ -8,12 +8,13 @@ from ner_core.model.tagger import Tagger
 from ner_core.storage import file_digest
 from ner_core.tables import read_records
 from ner_core.track.config import GateSettings
-from ner_core.track.labels import current_labels, dev_file
+from ner_core.track.labels import current_labels, dev_file, train_mentions
 from ner_core.track.learning import TrackLearner, recipe_version
 from ner_core.track.registry import Registry
 from ner_core.track.track import Check, Outcome, Track
 
 DevScores = dict[str, Any]  # f1, and for each label in by_type its f1 and support
+_MENTIONS_TO_BEAT_WEAK = 100
 
 
 def verdict(candidate: DevScores, champion: DevScores, settings: GateSettings) -> Check:
@@ -49,13 +50,17 @@ def _judge(track: Track, candidate: str) -> Check:
     standing = f"F1 {100 * scores['f1']:.2f}" if scores else "unscored, since there is no dev set"
     if champion is None or champion == candidate:
         return Check(True, f"{'The first model' if champion is None else 'Already the champion'}: {standing}.")
-    champion_scores = _dev_scores(track, champion)
+    champion_scores, mentions = _dev_scores(track, champion), train_mentions(current_labels(track))
+    was_weak, is_weak = ("weak_labels" in registry.model(version).inputs for version in (champion, candidate))
     if scores and champion_scores:
         check = verdict(scores, champion_scores, track.config.gate)
     elif registry.model(champion).scores:
         check = Check(False, "Refused: the champion was scored, and there is no longer a dev set to compare them on.")
-    elif "weak_labels" in registry.model(candidate).inputs.keys() - registry.model(champion).inputs.keys():
+    elif is_weak and not was_weak:
         check = Check(False, "Refused: the champion learned from labels, and now there are none.")
+    elif was_weak and not is_weak and mentions < _MENTIONS_TO_BEAT_WEAK:
+        few = f"{mentions} labelled mentions are unlikely to beat the champion's weak labels"
+        check = Check(False, f"Refused: {few}. Label {_MENTIONS_TO_BEAT_WEAK}, or a dev set to compare them on.")
     else:
         check = Check(True, f"Passed {standing}.")
     registry.amend(candidate, refusal=None if check.passed else check.message)

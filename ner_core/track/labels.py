@@ -28,9 +28,13 @@ def current_labels(track: Track) -> Version:
     raise EvertagError("The labels have not been read yet. Materialise `labels` first.")
 
 
+def train_mentions(labels: Version) -> int:
+    return sum(count for name, count in labels.report.items() if name.startswith("train/"))
+
+
 def has_mentions(labels: Version) -> bool:
     """Whether the train labels hold anything to learn."""
-    return any(name.startswith("train/") for name in labels.report)
+    return train_mentions(labels) > 0
 
 
 def dev_file(labels: Version) -> Path | None:

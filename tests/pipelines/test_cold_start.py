@@ -19,6 +19,14 @@ def test_a_track_with_no_labels_learns_from_its_dictionary_and_fields_until_it_h
     first = json.loads((paths.review_queue("collection") / "doccano.jsonl").read_text("utf-8").splitlines()[0])
     assert first["evertag_split"] == "dev"
 
+    few = bench.folder / "few.jsonl"
+    few.write_bytes(b"".join((bench.folder / labels["train"]).read_bytes().splitlines(keepends=True)[:10]))
+    with bench.config() as config:
+        config["tracks"]["cold"]["labels"] = {"train": few.name}
+    (refusal,) = bench.night()
+    assert "unlikely to beat the champion's weak labels" in refusal.message
+    assert Tagger.load(paths.champion).version == cold.version
+
     with bench.config() as config:
         config["tracks"]["cold"]["labels"] = {"train": labels["train"]}
     assert bench.night() == []
