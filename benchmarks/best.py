@@ -32,7 +32,7 @@ def _teacher_f1(learner: Learner, teacher: Artifact, scored: Sequence[Record]) -
 
     if "unavailable" in teacher.report:
         return "none"
-    return evaluate(teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs.lang), scored).f1
+    return evaluate(teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs), scored).f1
 
 
 def _row(title: str, data: DataSet, learner: Learner, scored: Sequence[Record]) -> Sequence[object]:

@@ -14,6 +14,11 @@ def encoder_name(settings: Teacher, lang: Lang) -> str:
     return settings.name or _DEFAULTS[lang]
 
 
+def encoder_depth(settings: Teacher, lang: Lang) -> int | None:
+    """How many layers to keep, or None for all. XLM-R's top four cost a third of its time."""
+    return settings.layers or (8 if encoder_name(settings, lang) == _DEFAULTS["vi"] else None)
+
+
 def why_unavailable(name: str) -> str | None:
     """Asks the hub only if the encoder is neither a folder nor in the hub client's cache."""
     if name == "none":

@@ -160,8 +160,8 @@ class Learner:
 
     def prune(self) -> list[Path]:
         """Remove every other result and checkpoint, and return the folders removed."""
-        kept = {folder.name for folder in self.reachable()}
-        unused = [path for path in self.folder.glob("*/*") if path.stem not in kept and path.name != _LATEST]
+        kept = {folder.name for folder in self.reachable()} | {_LATEST.partition(".")[0]}
+        unused = [path for path in self.folder.glob("*/*") if path.name.partition(".")[0] not in kept]
         for path in unused:
             if path.is_dir():
                 # Renamed first, so that half a folder is never taken for a result.

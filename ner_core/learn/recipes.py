@@ -115,7 +115,8 @@ class Teacher(Training):
     clip: PositiveFloat = 5
     checks: PositiveInt = 4
     threads: NonNegativeInt = 0
-    frozen_share: Share = 0.34
+    layers: PositiveInt | None = None  # the encoder's lowest that are kept
+    frozen_share: Share = 0.4
     empty_weight: NonNegativeFloat = 0.4
     units: NonNegativeInt = 1_000_000  # characters or syllables of the pool, for it to label
     refresh: Share = 0.1

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
-from ner_core.learn.encoders import encoder_name, why_unavailable
-from ner_core.learn.job import Job, Report
+from ner_core.learn.encoders import encoder_depth, encoder_name, why_unavailable
+from ner_core.learn.job import Inputs, Job, Report
 from ner_core.learn.loop import device_for
 from ner_core.learn.recipes import Teacher
 from ner_core.learn.selection import guesses
@@ -27,7 +27,7 @@ _SAVE_EVERY = 1000
 def _encoder(settings: Teacher, lang: Lang) -> Transformer:
     name = encoder_name(settings, lang)
     try:
-        return Transformer(name, settings.frozen_share)
+        return Transformer(name, encoder_depth(settings, lang), settings.frozen_share)
     except (OSError, ValueError) as error:
         raise EvertagError(f"The teacher {name} cannot be loaded as a text encoder: {error}") from error
 
@@ -51,30 +51,30 @@ def fine_tune(job: Job) -> Report:
     return {"encoder": name, "steps": steps, **scored(model, job)}
 
 
-def teacher_tagger(folder: Path, settings: Teacher, lang: Lang) -> Tagger:
-    encoder, device = _encoder(settings, lang), device_for(settings)
-    model = Model.load(folder, Pretrained(transformer=encoder), device)
+def teacher_tagger(folder: Path, settings: Teacher, inputs: Inputs) -> Tagger:
+    encoder, device = _encoder(settings, inputs.lang), device_for(settings)
+    tagger = replace(Model.load(folder, Pretrained(transformer=encoder), device).tagger(), network_units=1024)
     if device.type == "cpu":
-        encoder.quantise()
-    return replace(model.tagger(), network_units=1024)
+        sample = " ".join(record.text for record in inputs.gold[:: len(inputs.gold) // 8 + 1])[:1000]
+        encoder.quantise(lambda: tagger.read(tagger.featurizer.sentences([Record(sample)])))
+    return tagger
 
 
-def lessons_file(teacher: Path) -> Path:
-    return teacher.with_name(f"{teacher.name}.parquet")
+def lessons_file(teacher: Path, temperature: float) -> Path:
+    return teacher.with_name(f"{teacher.name}.at-{temperature:g}.parquet")
 
 
 def labelled_by_teacher(job: Job, wanted: Sequence[Record]) -> list[Record]:
     """All that the teacher has labelled, after it has labelled those of `wanted` that are new to it."""
-    folder = job.upstream["teacher"].folder
-    known = read_records(lessons_file(folder)) if lessons_file(folder).exists() else []
+    folder, temperature = job.upstream["teacher"].folder, job.recipe.student.temperature
+    kept = lessons_file(folder, temperature)
+    known = read_records(kept) if kept.exists() else []
     texts = {record.text for record in known}
     if new := [Record(record.text) for record in wanted if record.text not in texts]:
-        tagger = replace(
-            teacher_tagger(folder, job.recipe.teacher, job.inputs.lang), temperature=job.recipe.student.temperature
-        )
+        tagger = replace(teacher_tagger(folder, job.recipe.teacher, job.inputs), temperature=temperature)
         for first in range(0, len(new), _SAVE_EVERY):
             known += [guess.soft for guess in guesses(tagger, new[first : first + _SAVE_EVERY])]
-            write_records(lessons_file(folder), known)
+            write_records(kept, known)
             job.run.progress(
                 f"the teacher has labelled {min(first + _SAVE_EVERY, len(new)):,} of {len(new):,} sentences"
             )

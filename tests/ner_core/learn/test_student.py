@@ -37,7 +37,7 @@ def settings(name):
 
 
 def test_each_unit_gets_the_encoders_state_of_its_first_piece(encoder):
-    layer = Transformer(encoder, 0).eval()
+    layer = Transformer(encoder, None, 0).eval()
     featurizer = Featurizer("vi", ("transformer",), pieces=layer.pieces)
     inputs, _ = featurizer.encode(featurizer.sentences([Record("商 " * 70), Record("Hanoi 唐")])).padded(
         torch.arange(2).numpy()
@@ -46,6 +46,32 @@ def test_each_unit_gets_the_encoders_state_of_its_first_piece(encoder):
     expected = layer.pretrained(**transformers.AutoTokenizer.from_pretrained(encoder)("Hanoi 唐", return_tensors="pt"))
     assert states.shape == (70, 2, 32)
     torch.testing.assert_close(states[:2, 1], expected.last_hidden_state[0, [1, 3]])
+
+
+def test_eight_bits_keep_the_small_channels_beside_an_outsized_one(encoder):
+    layer = Transformer(encoder, None, 0).eval()
+    block, embeddings = layer.pretrained.encoder.layer[0], layer.pretrained.embeddings
+    with torch.no_grad():
+        embeddings.LayerNorm.bias[0] = 1000
+        block.attention.self.value.weight[:, 0] = 0
+    values = []
+    block.attention.self.register_forward_hook(lambda module, inputs, _: values.append(module.value(inputs[0])))
+    batch = {"pieces": torch.arange(7, 27).reshape(20, 1, 1), "lengths": torch.tensor([20])}
+    layer(batch)
+    layer.quantise(lambda: layer(batch))
+    layer(batch)
+    exact, *_, rounded = values
+    assert 0 < (rounded - exact).norm() < 0.1 * exact.norm()
+
+
+def test_only_the_lowest_layers_are_kept(tmp_path, encoder):
+    transformers.AutoTokenizer.from_pretrained(encoder).save_pretrained(tmp_path)
+    whole = transformers.BertModel(transformers.BertConfig.from_pretrained(encoder, num_hidden_layers=3)).eval()
+    whole.save_pretrained(tmp_path)
+    ids = torch.tensor([[2, 7, 8, 3]])
+    for depth, kept in {2: 2, 9: 3, None: 3}.items():
+        states = Transformer(str(tmp_path), depth, 0).pretrained(ids).last_hidden_state
+        torch.testing.assert_close(states, whole(ids, output_hidden_states=True).hidden_states[kept])
 
 
 def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teacher(
@@ -57,7 +83,7 @@ def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teache
     messages = []
     second = learner("best", "zh", settings(encoder), tmp_path, dev=None, progress=messages.append)
     student = Tagger.load(second.ensure("candidate").folder)
-    texts = [record.text for record in read_records(lessons_file(second.ensure("teacher").folder))]
+    texts = [record.text for record in read_records(lessons_file(second.ensure("teacher").folder, 1.5))]
     assert len(set(texts)) == len(texts) > taught > 0
     assert not any(message.startswith("teacher") for message in messages)
     assert student.featurizer.names == second.recipe.network.features
