@@ -2,17 +2,20 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from benchmarks.data import DataSet, arguments, log, relics, split_off, vlsp
 from benchmarks.tables import table
-from ner_core import Record
+from ner_core import Record, Tagger
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import domain_of
 from ner_core.learn.evaluation import evaluate
-from ner_core.learn.job import Artifact
 from ner_core.learn.learner import Learner
 
 _FIRST_TEACHERS = {"zh": "scrner", "vi": "deeplml"}
+# With fewer labels, the teacher gets less than its default budget.
+_FEW_BUDGET = {"units": 250_000}
+_FOLD_BUDGET = {"max_steps": 1200, "checks": 12, "units": 500_000}
 
 
 def best_arguments(description: str | None) -> argparse.ArgumentParser:
@@ -22,35 +25,41 @@ def best_arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def best_learner(data: DataSet, options: argparse.Namespace, train: Sequence[Record]) -> Learner:
-    teacher = {"name": getattr(options, f"teacher_{data.lang}")}
-    return data.learner("best", train, (), {"first_teacher": _FIRST_TEACHERS[data.lang], "teacher": teacher})
+def best_learner(data: DataSet, options: argparse.Namespace, train: Sequence[Record], **budget: int) -> Learner:
+    teacher = {"name": getattr(options, f"teacher_{data.lang}"), **budget}
+    learner = data.learner("best", train, (), {"first_teacher": _FIRST_TEACHERS[data.lang], "teacher": teacher})
+    # A teacher's version depends on the one that stood before it, and these runs share a folder.
+    (learner.folder / "teacher" / "latest.json").unlink(missing_ok=True)
+    return learner
 
 
-def _teacher_f1(learner: Learner, teacher: Artifact, scored: Sequence[Record]) -> float | str:
+def _taggers(learner: Learner) -> Iterator[Tagger | None]:
+    """The first teacher, the transformer and the student."""
     from ner_core.learn.teacher import teacher_tagger
 
-    if "unavailable" in teacher.report:
-        return "none"
-    return evaluate(teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs), scored).f1
+    first, teacher = list(learner.stages)[-4], learner.ensure("teacher")
+    yield best_tagger(learner.ensure(first, learner.partitions(first)[-1]))
+    had = "unavailable" not in teacher.report
+    yield teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs) if had else None
+    yield best_tagger(learner.ensure("candidate"))
 
 
-def _row(title: str, data: DataSet, learner: Learner, scored: Sequence[Record]) -> Sequence[object]:
+def _row(title: str, data: DataSet, learner: Learner, *parts: Sequence[Record]) -> Sequence[object]:
+    """Each score is the mean over the parts."""
     seconds = data.training_seconds(learner)
     log(f"{title}: CPU seconds by stage: {seconds}")
-    first = list(learner.stages)[-4]
-    models = learner.ensure(first, learner.partitions(first)[-1]), learner.ensure("candidate")
-    first_f1, student_f1 = (evaluate(best_tagger(model), scored).f1 for model in models)
-    minutes = (f"{seconds[stage] / 60:.0f}" for stage in ("teacher", "student"))
-    return title, first_f1, _teacher_f1(learner, learner.ensure("teacher"), scored), student_f1, *minutes
+    scores = (fmean(evaluate(one, part).f1 for part in parts) if one else "none" for one in _taggers(learner))
+    return title, *scores, *(f"{seconds[stage] / 60:.0f}" for stage in ("teacher", "student"))
 
 
 def _rows(options: argparse.Namespace) -> Iterator[Sequence[object]]:
-    if "relics" in options.runs or "few" in options.runs:
+    if "relics" in options.runs:
         data = relics(options)
-        sets = {"relics": ("relics", data.train), "few": ("relics, 200 labels", split_off(data.train, 200)[0])}
-        for title, train in (sets[name] for name in options.runs if name in sets):
-            yield _row(title, data, best_learner(data, options, train), data.scored)
+        yield _row("relics", data, best_learner(data, options, data.train), data.scored)
+    if "few" in options.runs:
+        data = relics(options)
+        learner = best_learner(data, options, split_off(data.train, 200)[0], **_FEW_BUDGET)
+        yield _row("relics, 200 labels", data, learner, data.scored)
     if "vlsp" in options.runs:
         data = vlsp(options)
         yield _row("VLSP 2018", data, best_learner(data, options, data.train), data.scored)
@@ -59,8 +68,9 @@ def _rows(options: argparse.Namespace) -> Iterator[Sequence[object]]:
         domains = sorted(set(map(domain_of, data.train)))
         for left_out in (domains[::2], domains[1::2]):
             train = [record for record in data.train if domain_of(record) not in left_out]
-            scored = [record for record in data.scored if domain_of(record) in left_out]
-            yield _row(f"VLSP, leaving out {', '.join(left_out)}", data, best_learner(data, options, train), scored)
+            parts = ([record for record in data.scored if domain_of(record) == domain] for domain in left_out)
+            learner = best_learner(data, options, train, **_FOLD_BUDGET)
+            yield _row(f"VLSP, leaving out {', '.join(left_out)}", data, learner, *parts)
 
 
 if __name__ == "__main__":

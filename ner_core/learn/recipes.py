@@ -130,7 +130,7 @@ class Student(Training):
     max_swapped: PositiveInt = 100_000
     pool: PositiveInt = 100_000
     temperature: PositiveFloat = 1.5  # at which its teachers' probabilities are read
-    gold_share: Share = 0.1
+    gold_share: Share = 0.1  # of the batches, or more if the labels are more of the sentences
     empty_weight: NonNegativeFloat = 0.2
 
 
@@ -200,7 +200,16 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "deeplml": _deeplml(100, 20, 0.004),
     "deeplml-default": _deeplml(100, 40, 0.01),  # the two columns of the paper's Table 1
     "deeplml-adjusted": _deeplml(200, 64, 0.001),
-    "best": {"network": {"hidden": 48, "window": 0, "dropout": 0.15}},
+    "best": {
+        "network": {
+            "features": ("unit", "pair", "shape", "affix", "entries"),
+            "width": 40,
+            "hidden": 32,
+            "window": 0,
+            "dropout": 0.15,
+            "max_features": 150_000,
+        }
+    },
 }
 
 

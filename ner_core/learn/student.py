@@ -13,6 +13,8 @@ from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Lesson, train
 
 _OVERHEAD = 10  # the units that any sentence is taken to cost, so that scraps do not come first
+_ENOUGH = 5000  # sentences labelled by the transformer
+_MENTION_BONUS = 20  # a large pool's commonest features are everyday word pairs, which would crowd the names out
 
 
 def _most_doubted(found: Sequence[Guess], budget: int) -> list[Record]:
@@ -37,8 +39,11 @@ def _taught(job: Job) -> tuple[list[Record], Report]:
 
     known = labelled_by_teacher(job, _most_doubted(found, job.recipe.teacher.units))
     better = {record.text: record for record in known if record.text in taught}
-    report = {f"labelled_by/{first_name}": len(taught) - len(better), "labelled_by/teacher": len(better)}
-    return list((taught | better).values()), report
+    others = [record for text, record in taught.items() if text not in better]
+    # The weaker teacher's mentions would outvote the stronger's, so they only make up a shortfall.
+    kept = [record for record in others if may_hold_mention(record)][: max(_ENOUGH - len(better), 0)]
+    kept += [record for record in others if not may_hold_mention(record)]
+    return [*better.values(), *kept], {f"labelled_by/{first_name}": len(kept), "labelled_by/teacher": len(better)}
 
 
 def _dev_f1(model: Artifact) -> float:
@@ -52,13 +57,15 @@ def teach(job: Job) -> Report:
     taught, report = _taught(job)
     rich = [record for record in taught if may_hold_mention(record)]
     empty = [record for record in taught if not may_hold_mention(record)]
-    weight = (1 - settings.gold_share) / max(len(rich) + settings.empty_weight * len(empty), 1)
+    worth = max(len(rich) + settings.empty_weight * len(empty), 1)
+    gold_share = max(settings.gold_share, len(inputs.gold) / (len(inputs.gold) + worth))
+    weight = (1 - gold_share) / worth
     steps = settings.steps(len(taught) + len(inputs.gold))
     swapper = Swapper([*inputs.gold, *rich], inputs.entries, inputs.lang)
     lessons = [Lesson(empty, weight * settings.empty_weight * len(empty), gold=False)]
-    for part in (Lesson(inputs.gold, settings.gold_share), Lesson(rich, weight * len(rich), gold=False)):
+    for part in (Lesson(inputs.gold, gold_share), Lesson(rich, weight * len(rich), gold=False)):
         lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
-    design = design_for(job, job.recipe.network)
+    design = replace(design_for(job, job.recipe.network), mention_bonus=_MENTION_BONUS)
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)
     return report | {"steps": steps, **scored(model, job)}

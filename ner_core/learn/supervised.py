@@ -18,7 +18,7 @@ from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
 from ner_core.learn.vectors import load_vectors
 from ner_core.model.elmo import FrozenLayers, LanguageModel
-from ner_core.model.features import Featurizer
+from ner_core.model.features import NEED_DICTIONARY, Featurizer
 from ner_core.model.model import Model
 from ner_core.model.network import Pretrained
 from ner_core.model.settings import NetworkSettings
@@ -48,7 +48,7 @@ def design_for(job: Job, network: NetworkSettings) -> Design:
         raise EvertagError(f"The labels have {len(labels)} entity types; at most {MAX_LABELS} can be learned.")
     if any(span.label == UNKNOWN for record in inputs.gold for span in record.spans):
         # The labels are dictionary matches, and a network that saw those would learn only to repeat them.
-        network = replace(network, features=tuple(name for name in network.features if name != "dictionary"))
+        network = replace(network, features=tuple(name for name in network.features if name not in NEED_DICTIONARY))
     given, vocabularies = Pretrained(), {}
     if "elmo" in network.features:
         layers, vocabularies["elmo"] = _elmo(job.upstream["elmo"].folder)

@@ -47,22 +47,25 @@ class Design:
     featurizer: Featurizer
     tagset: Tagset
     given: Pretrained
+    mention_bonus: float = 0  # what a feature's sighting within a mention adds to its claim to a row
 
 
-def _count_keys(
-    featurizer: Featurizer, lessons: Sequence[tuple[Lesson, Sentences]], limit: int
-) -> dict[str, tuple[Array, Array]]:
-    """For each input, its commonest keys in sorted order, and how often each was seen."""
-    found: dict[str, list[tuple[Array, Array]]] = {}
+def _count_keys(design: Design, lessons: Sequence[tuple[Lesson, Sentences]]) -> dict[str, tuple[Array, Array]]:
+    """For each input, the keys most worth a row, in sorted order, and how often each was seen."""
+    found: dict[str, list[tuple[Array, Array, Array]]] = {}
     for lesson, sentences in lessons:
-        for name, keys in featurizer.keys(sentences).items():
-            distinct, counts = np.unique(keys, return_counts=True)
-            found.setdefault(name, []).append((distinct, counts * lesson.novelty))
+        in_mentions = design.tagset.located(sentences.records, sentences.units).covered()[0]
+        for name, keys in design.featurizer.keys(sentences).items():
+            for part, sightings, worth in ((keys, 1, 1), (keys[in_mentions], 0, design.mention_bonus)):
+                distinct, counts = np.unique(part, return_counts=True)
+                counts = counts * lesson.novelty
+                found.setdefault(name, []).append((distinct, counts * sightings, counts * worth))
     counted = {}
     for name, parts in found.items():
-        keys, places = np.unique(np.concatenate([keys for keys, _ in parts]), return_inverse=True)
-        totals = np.bincount(places, np.concatenate([counts for _, counts in parts]))
-        kept = np.sort(np.argsort(-totals, kind="stable")[:limit])
+        repeated, *weights = map(np.concatenate, zip(*parts, strict=True))
+        keys, places = np.unique(repeated, return_inverse=True)
+        totals, worths = (np.bincount(places, weight) for weight in weights)
+        kept = np.sort(np.argsort(-worths, kind="stable")[: design.network.max_features])
         kept = kept[keys[kept] != 0] if name == "letters" else kept  # 0 pads a short unit
         counted[name] = keys[kept], totals[kept]
     return counted
@@ -78,7 +81,7 @@ def train(
 ) -> tuple[Model, list[tuple[int, float]]]:
     """The trained model, and its F1 on `dev` by step."""
     read = [(one, design.featurizer.sentences(one.records)) for one in lessons if one.records and one.share]
-    counted = _count_keys(design.featurizer, read, design.network.max_features)
+    counted = _count_keys(design, read)
     vocabularies = {name: keys for name, (keys, _) in counted.items()}
     featurizer = replace(design.featurizer, vocabularies={**design.featurizer.vocabularies, **vocabularies})
     with seeded(run.seed, settings.threads):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from ner_core.corpus.dictionary import Dictionary
-from ner_core.corpus.hashing import Array, KeyIndex, scramble
+from ner_core.corpus.hashing import Array, KeyIndex, pair, scramble
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.segmentation import Segmenter, SegmenterConfig
 from ner_core.model.knowledge import Knowledge
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ner_core.model.pieces import Pieces
 
 NEED_WORDS = frozenset({"segment", "word", "pos", "vectors", "prefix"})
+NEED_DICTIONARY = frozenset({"dictionary", "entries"})  # a key for each type, or one for all types together
 LETTERS_PER_UNIT = 8
 KNOWLEDGE = "knowledge.safetensors"
 
@@ -47,7 +48,9 @@ class Featurizer:
     @property
     def dictionary_slots(self) -> int:
         """How many of the last columns of `ids` come from the dictionary."""
-        return len(self.dictionary.counts) if self.dictionary and "dictionary" in self.names else 0
+        if not self.dictionary:
+            return 0
+        return len(self.dictionary.counts) if "dictionary" in self.names else int("entries" in self.names)
 
     @cached_property
     def _segmenter(self) -> Segmenter:
@@ -70,7 +73,8 @@ class Featurizer:
         keys = {}
         slots = [column for name in self.names if name in TEMPLATES for column in TEMPLATES[name](sentences)]
         if self.dictionary and self.dictionary_slots:
-            slots.extend(dictionary_keys(sentences, self.dictionary))
+            by_type = dictionary_keys(sentences, self.dictionary)
+            slots.extend(by_type if "dictionary" in self.names else [reduce(pair, by_type)])
         if slots:
             keys["ids"] = np.stack(slots, 1) + scramble(np.arange(len(slots)))
         if "pos" in self.names:

@@ -8,7 +8,7 @@ from pydantic.dataclasses import dataclass
 STRICT = ConfigDict(extra="forbid")
 Share = Annotated[float, Field(ge=0, lt=1)]
 Feature = Literal[
-    "unit", "bigram", "shape", "affix", "dictionary", "segment", "word",
+    "unit", "bigram", "pair", "shape", "affix", "dictionary", "entries", "segment", "word",
     "pos", "letters", "vectors", "prefix", "elmo", "transformer",
 ]  # fmt: skip
 

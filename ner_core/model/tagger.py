@@ -24,7 +24,7 @@ from ner_core.model.sentences import Sentences
 from ner_core.model.tags import Tagset
 from ner_core.storage import read_json
 
-CHUNK_CHARACTERS = 80_000
+CHUNK_CHARACTERS = 160_000
 # A longer sentence is read in overlapping windows, so that no mention under the margin's length is cut.
 WINDOW, MARGIN = 1000, 150
 _BETWEEN = "\n\n"  # no sentence's end depends on what lies past this

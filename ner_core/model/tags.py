@@ -46,7 +46,7 @@ class Tagset:
         goes_on = ~self.closes[:, None] & ~self.opens & (label[:, None] == label)
         return goes_on | (self.closes[:, None] & self.opens)
 
-    def _located(self, records: Sequence[Record], units: Units) -> Matches:
+    def located(self, records: Sequence[Record], units: Units) -> Matches:
         numbers = {UNKNOWN: FREE} | {label: number for number, label in enumerate(self.labels)}
         spans = [(owner, s.start, s.end, numbers[s.label]) for owner, r in enumerate(records) for s in r.spans]
         owners, starts, ends, labels = np.array(spans, np.int64).reshape(-1, 4).T
@@ -54,7 +54,7 @@ class Tagset:
 
     def encode(self, records: Sequence[Record], units: Units) -> Array:
         """Each unit's tag. A span that cuts a unit takes all of it, unless an earlier span already has."""
-        starts, ends, labels = self._located(records, units)
+        starts, ends, labels = self.located(records, units)
         starts[1:] = np.maximum(starts[1:], ends[:-1])
         mentions = Matches(starts, ends, labels).where(starts < ends)
         covered, mention, roles = mentions.covered()
@@ -70,7 +70,7 @@ class Tagset:
 
     def encode_soft(self, records: Sequence[Record], units: Units) -> tuple[Array, Array]:
         """Rows of tag probabilities, and each unit's row. Spans may overlap, and each counts for its score."""
-        mentions = self._located(records, units)
+        mentions = self.located(records, units)
         scores = np.array([span.score or 1.0 for record in records for span in record.spans], np.float32)
         covered, mention, roles = mentions.covered()
         distinct, places = np.unique(covered, return_inverse=True)

@@ -9,9 +9,14 @@ from ner_core.corpus.hashing import Array, pair, scramble
 from ner_core.model.sentences import Sentences
 
 
+def _with_next(sentences: Sentences) -> list[Array]:
+    units = sentences.units
+    return [pair(units.keys, units.shifted(units.keys, 1))]
+
+
 def _bigrams(sentences: Sentences) -> list[Array]:
     units = sentences.units
-    return [pair(units.shifted(units.keys, -1), units.keys), pair(units.keys, units.shifted(units.keys, 1))]
+    return [pair(units.shifted(units.keys, -1), units.keys), *_with_next(sentences)]
 
 
 def _shapes(sentences: Sentences) -> list[Array]:
@@ -36,6 +41,7 @@ def _affixes(sentences: Sentences) -> list[Array]:
 TEMPLATES: dict[str, Callable[[Sentences], list[Array]]] = {
     "unit": lambda sentences: [sentences.units.keys],
     "bigram": _bigrams,
+    "pair": _with_next,
     "shape": _shapes,
     "affix": _affixes,
     "segment": lambda sentences: [scramble(sentences.word_roles())],
