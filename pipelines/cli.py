@@ -1,5 +1,6 @@
 """The `evertag` command. Each command imports what it needs when it runs, so that `evertag tag` starts quickly."""
 
+import gc
 import io
 import logging
 import os
@@ -59,6 +60,7 @@ def _set_up_output() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     _set_up_output()
+    gc.set_threshold(100_000)  # records hold no cycles, and looking for them takes up to a third of a command's time
     try:
         with plain_faults():
             try:

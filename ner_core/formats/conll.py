@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from ner_core.corpus.records import Lang, Record, Span
@@ -20,6 +21,7 @@ _VI_TOKEN = re.compile(r"\d+(?:[.,/:-]\d+)+|(?:[^\W_]|[\u0300-\u036f])+|\S")
 Row = tuple[int, list[str]]  # a line's number and its cells
 
 
+@lru_cache(1 << 16)  # most lines repeat; callers leave the list as it is
 def cells_of(line: str) -> list[str]:
     """The columns of a line. Its token may be a space, and where tabs divide the columns it may hold spaces."""
     line = line.rstrip()
@@ -117,18 +119,18 @@ def _record_of(
 
 
 def write_conll(records: Iterable[Record], scheme: str, lang: Lang) -> Iterator[str]:
-    """A line for each character (zh), or for each syllable and punctuation mark (vi)."""
+    """Each record's lines: one for each character (zh), or for each syllable and punctuation mark (vi)."""
     first, inner, last, single = SCHEMES[scheme]
     for record in records:
-        read = 0
+        read, lines = 0, []
         for start, end, label, mention, _ in record.spans:
-            yield from (f"{token}\tO" for token in _tokens_of(record.text[read:start], lang))
+            lines += [f"{token}\tO\n" for token in _tokens_of(record.text[read:start], lang)]
             tokens = _tokens_of(mention, lang)
             marks = single if len(tokens) == 1 else first + inner * (len(tokens) - 2) + last
-            yield from (f"{token}\t{mark}-{label}" for token, mark in zip(tokens, marks, strict=True))
+            lines += [f"{token}\t{mark}-{label}\n" for token, mark in zip(tokens, marks, strict=True)]
             read = end
-        yield from (f"{token}\tO" for token in _tokens_of(record.text[read:], lang))
-        yield ""
+        lines += [f"{token}\tO\n" for token in _tokens_of(record.text[read:], lang)]
+        yield "".join(lines)
 
 
 def _tokens_of(text: str, lang: Lang) -> Sequence[str]:

@@ -75,7 +75,7 @@ def _records_of(source: Source) -> Iterator[Record]:
 
 
 def write_labels(records: Iterable[Record], format: str, lang: Lang) -> Iterator[str]:
-    """The lines of a file in one of `OUTPUT_FORMATS`, each ending in a newline."""
+    """A file in one of `OUTPUT_FORMATS`, in pieces that each end in a newline."""
     if format == "jsonl":
         lines = write_jsonl(records)
     elif format in conll.SCHEMES:
