@@ -19,7 +19,7 @@ from benchmarks.tables import table
 from ner_core import Record
 from ner_core.learn.evaluation import score
 
-_EPOCHS = {"relics": {"crfsuite": 100, "spacy": 20, "flair": 20}, "vlsp": {"crfsuite": 100, "spacy": 4, "flair": 2}}
+_EPOCHS = {"relics": {"crfsuite": 100, "spacy": 20, "flair": 20}, "vlsp": {"crfsuite": 100, "spacy": 6, "flair": 8}}
 
 
 def _ask(options: argparse.Namespace, name: str, action: str, model: Path, out: Path, **job: Any) -> None:

@@ -72,6 +72,8 @@ def _column(options: argparse.Namespace, data: DataSet, folder: Path) -> dict[st
     peer = crfsuite.load(kept, data.lang) if kept.exists() else crfsuite.trained(data.train, data.lang)
     many, cores, speeds = texts * _TIMES, sorted(os.sched_getaffinity(0)), {}
     size, asset = sum(map(len, many)), _asset(model, many, data, folder)
+    dev = [record.text for record in data.sentences(data.scored)]
+    dev *= SPEED_CHARACTERS[data.lang] // 2 // sum(map(len, dev))
     for count in (1, 2):
         os.sched_setaffinity(0, cores[:count])
         tagger = Tagger.load(model, count)
@@ -80,10 +82,12 @@ def _column(options: argparse.Namespace, data: DataSet, folder: Path) -> dict[st
         speeds[f"`entities`, cores: {count}"] = size / _seconds(asset)
         if count == 1:
             theirs = size / _TIMES / _seconds(lambda: peer(texts))
+            on_dev = _seconds(lambda: peer(dev)) / _seconds(lambda: tagger.tag(dev))  # noqa: B023
     os.sched_setaffinity(0, cores)
     return {
         "CRFsuite": f"{theirs / 1000:,.0f}k",
         **{name: f"{speed / 1000:,.0f}k ({speed / theirs:.1f}×)" for name, speed in speeds.items()},
+        "`Tagger.tag` on the dev set, cores: 1": f"{on_dev:.1f}×",
         "one sentence": f"{_seconds(lambda: [tagger.tag([text]) for text in texts[:1000]]):.1f} ms",
         "`evertag tag` on one sentence": f"{_seconds(_command(model, texts[:1], folder, 1)):.2f} s",
         "size, dictionary aside": f"{sum(file.stat().st_size for file in model.glob('*.*')) / 1e6:.0f} MB",

@@ -24,7 +24,7 @@ from ner_core.model.sentences import Sentences
 from ner_core.model.tags import Tagset
 from ner_core.storage import read_json
 
-CHUNK_CHARACTERS = 160_000
+CHUNK_CHARACTERS = {"zh": 80_000, "vi": 200_000}  # tens of thousands of units
 # A longer sentence is read in overlapping windows, so that no mention under the margin's length is cut.
 WINDOW, MARGIN = 1000, 150
 _BETWEEN = "\n\n"  # no sentence's end depends on what lies past this
@@ -67,7 +67,7 @@ class Tagger:
             moves,
             lambda inputs: session.run(None, {name: inputs[name] for name in names})[0],
             card,
-            threads or _cores(),
+            threads or cores(),
             card.get("temperature", 1.0),
         )
 
@@ -95,7 +95,7 @@ class Tagger:
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record with predicted spans in place of its own, in order and in constant memory."""
-        chunks = _chunks(records)
+        chunks = _chunks(records, CHUNK_CHARACTERS[self.lang])
         ahead = list(islice(chunks, 2))
         if self.threads == 1 or len(ahead) < 2:
             for chunk in chain(ahead, chunks):
@@ -105,7 +105,7 @@ class Tagger:
             running: deque[Future[list[Record]]] = deque()
             for chunk in chain(ahead, chunks):
                 running.append(pool.submit(self._tag_records, chunk))
-                if len(running) > self.threads:
+                if len(running) > 2 * self.threads:  # so that a thread that ends out of turn has work
                     yield from running.popleft().result()
             while running:
                 yield from running.popleft().result()
@@ -146,16 +146,16 @@ class Tagger:
         return decode(emissions[:-1], encoded.bounds, self.transitions, self.temperature, with_marginals)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _chunks(records: Iterable[Record], characters: int) -> Iterator[list[Record]]:
     chunk, size = [], 0
     for record in records:
         chunk.append(record)
         size += len(record.text) + 10
-        if size >= CHUNK_CHARACTERS:
+        if size >= characters:
             yield chunk
             chunk, size = [], 0
     if chunk:
@@ -170,7 +170,7 @@ def _windows(text: str, lang: Lang) -> list[Array]:
     firsts = starts + WINDOW * places_in(np.append(0, counts.cumsum()))
     limits = firsts + WINDOW
     rows = np.stack([np.maximum(firsts - MARGIN, starts), np.minimum(limits + MARGIN, ends), firsts, limits], 1)
-    return np.array_split(rows, len(text) // (2 * CHUNK_CHARACTERS) + 1)
+    return np.array_split(rows, len(text) // (2 * CHUNK_CHARACTERS[lang]) + 1)
 
 
 def _cut(text: str, windows: Array, records: Sequence[Record], offsets: Array) -> list[Record]:

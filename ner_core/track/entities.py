@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import date
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from ner_core.corpus.records import Record, Words
 from ner_core.errors import EvertagError
-from ner_core.model.tagger import Tagger
+from ner_core.model.tagger import Tagger, cores
 from ner_core.track.health import steady_mention_rate
 from ner_core.track.registry import Registry
 from ner_core.track.sentences import sentences_table
@@ -33,6 +32,7 @@ SCHEMA = pa.schema(
     }
 )
 _BATCHES_KEPT = 30
+_FILES_AT_ONCE = 4  # any further cores share a file's sentences, so that memory stays bounded
 
 
 def entities_table(track: Track, domain: str) -> ShardedTable:
@@ -81,17 +81,19 @@ def update_entities(track: Track, domain: str, retag_limit: int | None = None) -
             del changed[id]
             wanted[id] = found[id]
 
-        load_champion = cache(lambda: Tagger.load(registry.folder(champion)))
-        batch = [0, 0]  # characters and mentions
+        files_at_once = min(cores(), _FILES_AT_ONCE)
+        tagger = Tagger.load(registry.folder(champion), cores() // files_at_once) if changed else None
+        sizes = []  # the characters and mentions of each file
 
         def tag(ids: list[str]) -> pa.Table:
+            assert tagger
             rows = sentences.rows_of(ids)
-            mentions = _mentions(rows, load_champion(), domain)
-            batch[0] += pc.sum(pc.utf8_length(rows["text"])).as_py() or 0
-            batch[1] += len(mentions)
+            mentions = _mentions(rows, tagger, domain)
+            sizes.append((pc.sum(pc.utf8_length(rows["text"])).as_py() or 0, len(mentions)))
             return mentions
 
-        table.update(changed, found.keys() - wanted.keys(), tag, track.progress)
+        table.update(changed, found.keys() - wanted.keys(), tag, track.progress, files_at_once)
+        batch = [sum(column) for column in zip(*sizes, strict=True)]
         batches = [*track.recall("entities", domain).get("batches", []), *([batch] if changed else [])]
         track.remember("entities", domain, batches=batches[-_BATCHES_KEPT:])
         labels = Counter(

@@ -41,7 +41,7 @@ def test_alone_in_a_batch_in_a_document_and_on_threads_give_the_same_mentions(ta
     assert mentions(together) == mentions(tagger.tag([text])[0] for text in own)
     (document,) = tagger.tag(["\n\n".join(own)])
     assert [span.text for span in document.spans] == [span.text for one in together for span in one.spans]
-    monkeypatch.setattr(tagging, "CHUNK_CHARACTERS", 200)
+    monkeypatch.setitem(tagging.CHUNK_CHARACTERS, lang, 200)
     assert mentions(replace(tagger, threads=3).tag(own)) == mentions(together)
 
 
