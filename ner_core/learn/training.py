@@ -58,8 +58,8 @@ def _count_keys(design: Design, lessons: Sequence[tuple[Lesson, Sentences]]) -> 
         for name, keys in design.featurizer.keys(sentences).items():
             for part, sightings, worth in ((keys, 1, 1), (keys[in_mentions], 0, design.mention_bonus)):
                 distinct, counts = np.unique(part, return_counts=True)
-                counts = counts * lesson.novelty
-                found.setdefault(name, []).append((distinct, counts * sightings, counts * worth))
+                seen = counts * lesson.novelty
+                found.setdefault(name, []).append((distinct, seen * sightings, seen * worth))
     counted = {}
     for name, parts in found.items():
         repeated, *weights = map(np.concatenate, zip(*parts, strict=True))
