@@ -8,6 +8,9 @@ import torch
 import transformers
 
 from ner_core import Record, Tagger
+from ner_core.learn import student as teaching
+from ner_core.learn.job import Job, Run
+from ner_core.learn.selection import may_hold_mention
 from ner_core.learn.teacher import lessons_file
 from ner_core.model.features import Featurizer
 from ner_core.model.transformer import Transformer
@@ -88,6 +91,18 @@ def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teache
     assert not any(message.startswith("teacher") for message in messages)
     assert student.featurizer.names == second.recipe.network.features
     assert {"teacher", "base_model", "pool", "labels"} <= set(student.card["inputs"])
+
+
+def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
+    learning = learner("best", "zh", settings(encoder), tmp_path, dev=None)
+    upstream = {name: learning.ensure(name) for name in ("base_model", "teacher")}
+    job = Job(learning.inputs, learning.recipe, Run(), None, tmp_path, {}, upstream, None)
+    everything, report = teaching._taught(job)
+    by_transformer = report["labelled_by/teacher"]
+    assert sum(map(may_hold_mention, everything[by_transformer:])) > 3
+    monkeypatch.setattr(teaching, "_ENOUGH", by_transformer + 3)
+    fewer, _ = teaching._taught(job)
+    assert sum(map(may_hold_mention, fewer[by_transformer:])) == 3
 
 
 def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner, tmp_path):
