@@ -60,7 +60,7 @@ def _set_up_output() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     _set_up_output()
-    gc.set_threshold(100_000)  # records hold no cycles, and looking for them takes up to a third of a command's time
+    gc.set_threshold(100_000)  # records hold no cycles, and looking for them slows every large input
     try:
         with plain_faults():
             try:

@@ -160,8 +160,9 @@ class Learner:
 
     def prune(self) -> list[Path]:
         """Remove every other result and checkpoint, and return the folders removed."""
-        kept = {folder.name for folder in self.reachable()} | {_LATEST.partition(".")[0]}
-        unused = [path for path in self.folder.glob("*/*") if path.name.partition(".")[0] not in kept]
+        kept = {folder.name for folder in self.reachable()}
+        stored = (path for path in self.folder.glob("*/*") if path.name != _LATEST)
+        unused = [path for path in stored if path.name.partition(".")[0] not in kept]
         for path in unused:
             if path.is_dir():
                 # Renamed first, so that half a folder is never taken for a result.
