@@ -4,11 +4,11 @@ The pool is not capped, though mining is. Training is cut to a few steps, since 
 """
 
 import html
+import os
 import random
 import resource
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
@@ -67,11 +67,16 @@ def stages(track: Track) -> dict[str, Callable[[], object]]:
     }
 
 
+def _cpu_seconds() -> float:
+    """With those of the helper processes that have ended."""
+    return sum(os.times()[:4])
+
+
 def _run(project: Path, stage: str) -> Cost:
-    work, began = stages(load_project(project).tracks["news"])[stage], time.process_time()
+    work, began = stages(load_project(project).tracks["news"])[stage], _cpu_seconds()
     work()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    return Cost(time.process_time() - began, peak)
+    return Cost(_cpu_seconds() - began, peak)
 
 
 def measure(project: Path, stage: str) -> Cost:

@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import dagster as dg
@@ -26,21 +29,28 @@ from ner_core.track.sentences import update_sentences
 from ner_core.track.track import Track
 
 _TIMES = 4  # the text is repeated, so that start-up counts for as little as on a real corpus
+_ROUNDS = 5
 _SENTENCES_A_PAGE = 20
 
 
-def _seconds(work: Callable[[], object], tries: int = 2) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
+def _seconds(work: Callable[[], object], cores: Sequence[int]) -> float:
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), cores)
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
-    return min(once() for _ in range(tries))
+
+def _ratio(slower: Sequence[float], quicker: Sequence[float]) -> str:
+    """The median and range over the rounds. A shared machine's pace drifts, so only neighbours in time are compared."""
+    ratios = [one / other for one, other in zip(slower, quicker, strict=True)]
+    return f"{median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
-def _command(model: Path, texts: Sequence[str], folder: Path, threads: int) -> Callable[[], object]:
+def _command(model: Path, texts: Sequence[str], folder: Path) -> Callable[[], object]:
     (source := folder / f"{len(texts)}.txt").write_text("\n".join(texts), "utf-8")
-    command = [Path(sys.executable).with_name("evertag"), "tag", model, source, "--threads", str(threads)]
+    command = [Path(sys.executable).with_name("evertag"), "tag", model, source]
     return lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
@@ -70,26 +80,40 @@ def _column(options: argparse.Namespace, data: DataSet, folder: Path) -> dict[st
     texts = data.unseen_text(SPEED_CHARACTERS[data.lang])
     kept = data.work / "peers" / "crfsuite-100"
     peer = crfsuite.load(kept, data.lang) if kept.exists() else crfsuite.trained(data.train, data.lang)
-    many, cores, speeds = texts * _TIMES, sorted(os.sched_getaffinity(0)), {}
-    size, asset = sum(map(len, many)), _asset(model, many, data, folder)
+    many, cores = texts * _TIMES, sorted(os.sched_getaffinity(0))[:2]
     dev = [record.text for record in data.sentences(data.scored)]
     dev *= SPEED_CHARACTERS[data.lang] // 2 // sum(map(len, dev))
-    for count in (1, 2):
-        os.sched_setaffinity(0, cores[:count])
-        tagger = Tagger.load(model, count)
-        speeds[f"`Tagger.tag`, cores: {count}"] = size / _seconds(lambda: tagger.tag(many))  # noqa: B023
-        speeds[f"`evertag tag`, cores: {count}"] = size / _seconds(_command(model, many, folder, count))
-        speeds[f"`entities`, cores: {count}"] = size / _seconds(asset)
-        if count == 1:
-            theirs = size / _TIMES / _seconds(lambda: peer(texts))
-            on_dev = _seconds(lambda: peer(dev)) / _seconds(lambda: tagger.tag(dev))  # noqa: B023
-    os.sched_setaffinity(0, cores)
-    return {
-        "CRFsuite": f"{theirs / 1000:,.0f}k",
-        **{name: f"{speed / 1000:,.0f}k ({speed / theirs:.1f}×)" for name, speed in speeds.items()},
-        "`Tagger.tag` on the dev set, cores: 1": f"{on_dev:.1f}×",
-        "one sentence": f"{_seconds(lambda: [tagger.tag([text]) for text in texts[:1000]]):.1f} ms",
-        "`evertag tag` on one sentence": f"{_seconds(_command(model, texts[:1], folder, 1)):.2f} s",
+    taggers = {count: Tagger.load(model, count) for count in (1, 2)}
+    interfaces = {
+        "`Tagger.tag`": lambda: taggers[len(os.sched_getaffinity(0))].tag(many),
+        "`evertag tag`": _command(model, many, folder),
+        "`entities`": _asset(model, many, data, folder),
+    }
+    small = {
+        "peer on dev": lambda: peer(dev),
+        "dev": lambda: taggers[1].tag(dev),
+        "1,000 sentences": lambda: [taggers[1].tag([text]) for text in texts[:1000]],
+        "command": _command(model, texts[:1], folder),
+    }
+    took: defaultdict[object, list[float]] = defaultdict(list)
+    for _ in range(_ROUNDS):
+        for name, work in small.items():
+            took[name].append(_seconds(work, cores[:1]))
+        took["peer"].append(_TIMES * _seconds(lambda: peer(texts), cores[:1]))
+        for name, work in interfaces.items():
+            for count in (1, 2):
+                took[name, count].append(_seconds(work, cores[:count]))
+
+    def speed(name: object) -> str:
+        return f"{sum(map(len, many)) / median(took[name]) / 1000:,.0f}k"
+
+    column = {"CRFsuite": speed("peer")}
+    column |= {f"{n}, one core": f"{speed((n, 1))}, {_ratio(took['peer'], took[n, 1])}" for n in interfaces}
+    column["`Tagger.tag` on the dev set, one core"] = _ratio(took["peer on dev"], took["dev"])
+    column |= {f"{n}, two cores": f"{speed((n, 2))}, {_ratio(took[n, 1], took[n, 2])}" for n in interfaces}
+    return column | {
+        "one sentence, in a loaded tagger": f"{median(took['1,000 sentences']):.1f} ms",
+        "`evertag tag` on one sentence": f"{median(took['command']):.2f} s",
         "size, dictionary aside": f"{sum(file.stat().st_size for file in model.glob('*.*')) / 1e6:.0f} MB",
     }
 
@@ -101,7 +125,7 @@ def main() -> None:
             data = load(options)
             columns[data.name] = _column(options, data, Path(folder))
     rows = ([name, *(column[name] for column in columns.values())] for name in columns["relics"])
-    table("Characters a second, by the wall clock", ["", *columns], rows)
+    table("Characters a second; one core against CRFsuite, and two cores against one", ["", *columns], rows)
 
 
 if __name__ == "__main__":

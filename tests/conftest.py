@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -8,6 +9,13 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 # Tests run side by side, a process a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def own_log(monkeypatch):
+    """The command sets up its log, which must not last into the next test."""
+    monkeypatch.setattr(logging.getLogger("evertag"), "handlers", [])
+    monkeypatch.setattr(logging.getLogger("evertag"), "propagate", True)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -51,6 +50,8 @@ class Segmenter:
     @cached_property
     def version(self) -> str:
         """Changes when the segmenter, its model or the dictionary does."""
+        from importlib import metadata  # slow to import, and tagging has no use for it
+
         name = "underthesea" if self._lang == "vi" else "pyltp" if self._ltp_model else "rjieba"
         model = file_digest(self._ltp_model) if self._ltp_model else metadata.version(name)
         entries = hashlib.sha256(self._dictionary.keys.data).hexdigest() if self._dictionary else None

@@ -88,7 +88,7 @@ class Encoded:
     def longest_first(self, max_units: int) -> Iterator[Array]:
         return self.batches(np.argsort(-self.lengths, kind="stable"), len(self.lengths), max_units, max_units / 8)
 
-    def shuffled(self, sentences: Array, size: int, random: np.random.Generator) -> Iterator[Array]:
+    def shuffled(self, sentences: Array, size: int, random: "np.random.Generator") -> Iterator[Array]:
         """Epoch after epoch of batches, each of sentences of about one length."""
         while self.lengths[sentences].any():
             order = sentences[np.argsort(-self.lengths[sentences] * random.uniform(0.9, 1.1, len(sentences)))]

@@ -1,6 +1,7 @@
 """A domain's mentions after the user's list of names. `entities` stays as the model made it."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -62,5 +63,5 @@ def update_mentions(track: Track, domain: str, names: Names) -> str:
         # A document that changed after it was tagged waits for its new tags.
         current = {id: stamp for id, stamp in stamps.items() if id in texts and texts[id].content == stamp.content}
         wanted = {id: Stamp(stamp.content, f"{stamp.tool} {listed}") for id, stamp in current.items()}
-        table.update(outdated(found, wanted), found.keys() - wanted.keys(), corrected, track.progress)
+        table.update(outdated(found, wanted), found.keys() - wanted.keys(), partial(map, corrected), track.progress)
     return version_of(wanted)

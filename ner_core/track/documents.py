@@ -57,7 +57,12 @@ def _clean_pages(track: Track, domain: str, table: ShardedTable) -> list[str]:
     tool = site.layout_version
     changed = outdated(table.stamps(), {id: Stamp(digest, tool) for id, digest in store.index().items()})
     # Nothing is removed: if the raw pages are lost, their documents are all that is left.
-    table.update(changed, (), lambda ids: _rows(extract_page(site, page) for page in store.read(ids)), track.progress)
+    table.update(
+        changed,
+        (),
+        lambda groups: (_rows(extract_page(site, page) for page in store.read(ids)) for ids in groups),
+        track.progress,
+    )
     return list(changed)
 
 
@@ -74,7 +79,12 @@ def _read_files(track: Track, domain: str, table: ShardedTable) -> list[str]:
         if found.get(document.id) != stamp:
             fresh[document.id] = document
     removed = found.keys() - wanted.keys()
-    table.update(outdated(found, wanted), removed, lambda ids: _rows(fresh[id] for id in ids), track.progress)
+    table.update(
+        outdated(found, wanted),
+        removed,
+        lambda groups: (_rows(fresh[id] for id in ids) for ids in groups),
+        track.progress,
+    )
     track.remember("files", domain, listing=listing, table=version_of(wanted))
     return list(fresh)
 

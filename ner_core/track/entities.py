@@ -1,15 +1,18 @@
 """`entities`: a row for each mention that the champion finds in a domain."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import date
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.corpus.records import Record, Words
+from ner_core.corpus.records import Lang, Words
 from ner_core.errors import EvertagError
-from ner_core.model.tagger import Tagger, cores
+from ner_core.model.tagger import Mentions, Tagger
+from ner_core.model.windows import Passage, chunks_of
 from ner_core.track.health import steady_mention_rate
 from ner_core.track.registry import Registry
 from ner_core.track.sentences import sentences_table
@@ -32,30 +35,38 @@ SCHEMA = pa.schema(
     }
 )
 _BATCHES_KEPT = 30
-_FILES_AT_ONCE = 4  # any further cores share a file's sentences, so that memory stays bounded
 
 
 def entities_table(track: Track, domain: str) -> ShardedTable:
     return ShardedTable(track.paths.entities(domain), SCHEMA)
 
 
-def _mentions(sentences: pa.Table, tagger: Tagger, domain: str) -> pa.Table:
-    records = [Record(text) for text in sentences["text"].to_pylist()]
-    if tagger.featurizer.reads_words:
-        for record, ends, pos in zip(
-            records, *sentences.select(["word_ends", "pos"]).to_pydict().values(), strict=True
-        ):
-            record.words = Words(ends, pos)
-    found = [(row, *span) for row, record in enumerate(tagger.stream(records)) for span in record.spans]
-    if not found:
-        return SCHEMA.empty_table()
-    rows, starts, ends, labels, texts, scores = zip(*found, strict=True)
-    owners = sentences.select([ID, "url", "published", "part", "start"]).take(pa.array(rows))
-    shift = owners["start"].to_numpy()
+def _chunks(sentences: pa.Table, lang: Lang) -> list[pa.Table]:
+    """At least one, so that a file with no sentences is answered for too."""
+    chunks = chunks_of(range(len(sentences)), lang, sentences["text"].to_pylist().__getitem__)
+    return [sentences.slice(rows[0], len(rows)) for rows in chunks] or [sentences]
+
+
+def _passage(sentences: pa.Table, with_words: bool) -> Passage:
+    words = map(Words, *sentences.select(["word_ends", "pos"]).to_pydict().values()) if with_words else ()
+    return Passage(sentences["text"].to_pylist(), list(words))
+
+
+def _rows(sentences: pa.Table, found: Mentions, domain: str, version: str) -> pa.Table:
+    owners = sentences.select([ID, "url", "published", "part", "start"]).take(pa.array(found.owners, pa.int64()))
+    starts, ends = owners["start"].to_numpy() + np.array([found.starts, found.ends], np.int32)
     columns = {name: owners[name] for name in owners.column_names}
-    columns |= {"start": shift + np.array(starts), "end": shift + np.array(ends), "text": texts, "label": labels}
-    columns |= {"score": scores, "domain": [domain] * len(rows), "model_version": [tagger.version] * len(rows)}
+    columns |= {"start": starts, "end": ends, "text": found.texts, "label": found.labels, "score": found.scores}
+    columns |= {"domain": pa.repeat(domain, len(owners)), "model_version": pa.repeat(version, len(owners))}
     return pa.table(columns, schema=SCHEMA)
+
+
+def _mentions(files: Iterable[pa.Table], tagger: Tagger, domain: str) -> Iterator[pa.Table]:
+    """A table for each file of sentences. All files are one stream, so that no core waits for the end of one."""
+    chunks = ((number, chunk) for number, file in enumerate(files) for chunk in _chunks(file, tagger.lang))
+    found = tagger.find(chunks, lambda numbered: _passage(numbered[1], tagger.featurizer.reads_words))
+    for _, of_file in groupby(found, lambda pair: pair[0][0]):
+        yield pa.concat_tables(_rows(chunk, mentions, domain, tagger.version) for (_, chunk), mentions in of_file)
 
 
 def _newest_first(sentences: ShardedTable, ids: list[str]) -> list[str]:
@@ -81,19 +92,19 @@ def update_entities(track: Track, domain: str, retag_limit: int | None = None) -
             del changed[id]
             wanted[id] = found[id]
 
-        files_at_once = min(cores(), _FILES_AT_ONCE)
-        tagger = Tagger.load(registry.folder(champion), cores() // files_at_once) if changed else None
-        sizes = []  # the characters and mentions of each file
+        batch = [0, 0]  # the characters read, and the mentions found
 
-        def tag(ids: list[str]) -> pa.Table:
-            assert tagger
+        def read(ids: list[str]) -> pa.Table:
             rows = sentences.rows_of(ids)
-            mentions = _mentions(rows, tagger, domain)
-            sizes.append((pc.sum(pc.utf8_length(rows["text"])).as_py() or 0, len(mentions)))
-            return mentions
+            batch[0] += pc.sum(pc.utf8_length(rows["text"])).as_py() or 0
+            return rows
 
-        table.update(changed, found.keys() - wanted.keys(), tag, track.progress, files_at_once)
-        batch = [sum(column) for column in zip(*sizes, strict=True)]
+        def tag(groups: list[list[str]]) -> Iterator[pa.Table]:
+            for rows in _mentions(map(read, groups), Tagger.load(registry.folder(champion)), domain):
+                batch[1] += len(rows)
+                yield rows
+
+        table.update(changed, found.keys() - wanted.keys(), tag, track.progress)
         batches = [*track.recall("entities", domain).get("batches", []), *([batch] if changed else [])]
         track.remember("entities", domain, batches=batches[-_BATCHES_KEPT:])
         labels = Counter(

@@ -75,7 +75,7 @@ def update_sentences(track: Track, domain: str, segment: bool = True) -> Outcome
         table.update(
             changed,
             found.keys() - wanted.keys(),
-            lambda ids: _split(documents.rows_of(ids), track.lang, segmenter),
+            lambda groups: (_split(documents.rows_of(ids), track.lang, segmenter) for ids in groups),
             track.progress,
         )
         count = len(table.read(["start"]))

@@ -7,9 +7,7 @@ Each file also records what its documents' rows were made from, so rows and reco
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,15 +83,18 @@ class ShardedTable:
         self,
         changed: Mapping[str, Stamp],
         removed: Collection[str],
-        make_rows: Callable[[list[str]], pa.Table],
+        make_rows: Callable[[list[list[str]]], Iterable[pa.Table]],
         progress: Callable[[str], None],
-        threads: int = 1,
     ) -> None:
-        """Replace the rows of `changed`, a file to a thread: memory is bounded, and a killed run keeps its work."""
+        """Replace the rows of `changed`, a file at a time: memory is bounded, and a killed run keeps its work.
 
-        def rewrite(shard: int, ids: list[str]) -> int:
-            file, fresh = self._file(shard), [id for id in ids if id in changed]
-            stamps, parts = {}, [make_rows(fresh) if fresh else self.schema.empty_table()]
+        `make_rows` is given the ids of each file, and yields a table for each.
+        """
+        groups, progress, done = _by_shard(changed), now_and_then(progress), 0
+        made = iter(make_rows(list(groups.values())))
+        for shard, ids in _by_shard([*changed, *removed]).items():
+            file, fresh = self._file(shard), groups.get(shard, [])
+            stamps, parts = {}, [next(made) if fresh else self.schema.empty_table()]
             if file.exists():
                 before = read_table(file)
                 stamps = {id: stamp for id, stamp in _stamps_in(before).items() if id not in removed}
@@ -103,15 +104,8 @@ class ShardedTable:
                 self._write(file, pa.concat_tables(parts), stamps)
             else:
                 file.unlink()
-            return len(fresh)
-
-        shards, progress = _by_shard([*changed, *removed]), now_and_then(progress)
-        pool = ThreadPoolExecutor(threads)
-        try:
-            for done in accumulate((pool.map if threads > 1 else map)(rewrite, shards, shards.values())):
-                progress(f"{done:,} of {len(changed):,} documents")
-        finally:
-            pool.shutdown(cancel_futures=True)
+            done += len(fresh)
+            progress(f"{done:,} of {len(changed):,} documents")
 
     def _write(self, file: Path, rows: pa.Table, stamps: Mapping[str, Stamp]) -> None:
         record = orjson.dumps({id: list(stamps[id]) for id in sorted(stamps)})

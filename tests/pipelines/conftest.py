@@ -1,4 +1,3 @@
-import logging
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -91,9 +90,8 @@ def bench(demo, sites, tmp_path):
 
 
 @pytest.fixture
-def evertag(capsys, monkeypatch):
+def evertag(capsys):
     """Run a command in this process. Returns its output, or with `fails` its error message."""
-    monkeypatch.setattr(logging.getLogger("evertag"), "handlers", [])
 
     def run(*arguments, fails=False):
         with pytest.raises(SystemExit) as ended:

@@ -8,6 +8,11 @@ import dagster as dg
 import pandas as pd
 import pytest
 
+from ner_core import Tagger
+from ner_core.model.windows import CHUNK_CHARACTERS
+from ner_core.track.documents import update_documents
+from ner_core.track.entities import update_entities
+from ner_core.track.sentences import update_sentences
 from ner_core.track.track import BusyError
 from pipelines import build_definitions
 from pipelines.steps import HOLDER_TAG
@@ -48,6 +53,22 @@ def test_every_mention_leads_to_its_document_and_model(demo, name):
             assert (row.url, row.published) == (document.url, document.published)
             assert row.url.startswith("http://127.0.0.1:") and 0 <= row.score <= 1
             assert row.model_version == track.paths.champion.resolve().name
+
+
+def test_entities_holds_what_the_tagger_finds_however_its_files_are_cut_up(bench, monkeypatch):
+    texts = {f"page {n}": NEW_TEXT * (n % 7) + "展厅。" * (n % 3) + "……" for n in range(60)}
+    (bench.folder / "own.jsonl").write_text("\n".join(json.dumps({"id": id, "text": texts[id]}) for id in texts))
+    with bench.config() as config:
+        config["tracks"]["relics"] |= {"sources": [{"files": "own.jsonl"}], "objects": None}
+    tagged = Tagger.load(bench.relics.paths.champion).tag(texts.values())
+    expected = [(id, *span[:4]) for id, record in zip(texts, tagged, strict=True) for span in record.spans]
+    monkeypatch.setitem(CHUNK_CHARACTERS, "zh", 100)
+    for stage in (update_documents, update_sentences, update_entities):
+        stage(bench.relics, "own")
+    rows = pd.read_parquet(bench.relics.paths.entities("own"), columns=["document_id", "start", "end", "label", "text"])
+    assert len(expected) > 100
+    assert sorted(rows.itertuples(index=False, name=None)) == sorted(expected)
+    assert bench.relics.recall("entities", "own")["batches"] == [[sum(map(len, texts.values())), len(expected)]]
 
 
 def test_a_model_leads_to_its_inputs(demo):

@@ -1,8 +1,10 @@
 import shutil
 import subprocess
 import sys
+import time
 import unicodedata
 from dataclasses import replace
+from itertools import cycle, islice
 from statistics import fmean
 
 import pytest
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 
 from ner_core import EvertagError, Record, Tagger
 from ner_core.learn.calibration import fitted_temperature
-from ner_core.model import tagger as tagging
+from ner_core.model import windows
 
 
 @pytest.fixture(scope="module")
@@ -34,21 +36,57 @@ def mentions(records):
 
 
 @pytest.mark.parametrize("lang", ["zh", "vi"])
-def test_alone_in_a_batch_in_a_document_and_on_threads_give_the_same_mentions(taggers, texts, lang, monkeypatch):
+def test_alone_in_a_batch_in_a_document_and_in_chunks_give_the_same_mentions(taggers, texts, lang, monkeypatch):
     tagger, own = taggers[lang], texts[lang]
     together = tagger.tag(own)
     assert sum(len(record.spans) for record in together) > len(own) / 2
     assert mentions(together) == mentions(tagger.tag([text])[0] for text in own)
     (document,) = tagger.tag(["\n\n".join(own)])
     assert [span.text for span in document.spans] == [span.text for one in together for span in one.spans]
-    monkeypatch.setitem(tagging.CHUNK_CHARACTERS, lang, 200)
+    monkeypatch.setitem(windows.CHUNK_CHARACTERS, lang, 200)
     assert mentions(replace(tagger, threads=3).tag(own)) == mentions(together)
+
+
+def helped(tagger, records, monkeypatch, caplog):
+    """One chunk, streamed again and again until a helper has answered or stopped. Also says whether it answered."""
+    monkeypatch.setitem(windows.CHUNK_CHARACTERS, tagger.lang, sum(len(record.text) + 10 for record in records))
+    read, read_here, answers = Tagger.read, [], []
+    monkeypatch.setattr(Tagger, "read", lambda *given: read_here.append(1) or read(*given))
+    deadline = time.monotonic() + 120
+    stream = replace(tagger, threads=2).stream(cycle(records))
+    while len(answers) <= len(read_here) and not caplog.messages:
+        assert time.monotonic() < deadline
+        answers.append(list(islice(stream, len(records))))
+    stream.close()
+    return answers, len(answers) > len(read_here)
+
+
+@pytest.mark.parametrize(("recipe", "lang"), [("fast", "zh"), ("deeplml", "vi")])
+def test_a_helper_process_answers_as_the_changed_tagger_does(learner, texts, recipe, lang, monkeypatch, caplog):
+    tagger = replace(Tagger.load(learner(recipe, lang).ensure("candidate").folder, 1), temperature=3)
+    if known := tagger.featurizer.knowledge:
+        tagger = tagger.with_knowledge(known._replace(centres=-known.centres))
+    records = tagger.featurizer.sentences([Record(text, extra={"n": text}) for text in texts[lang]]).records
+    expected = list(tagger.stream(records))
+    answers, answered = helped(tagger, records, monkeypatch, caplog)
+    assert answered
+    assert all(answer == expected for answer in answers)
+
+
+def test_a_model_replaced_after_loading_does_not_mix_in_its_answers(folders, texts, tmp_path, monkeypatch, caplog):
+    tagger = Tagger.load(shutil.copytree(folders["vi"], tmp_path / "model"), 1)
+    (tmp_path / "model").rename(tmp_path / "old")
+    shutil.copytree(folders["zh"], tmp_path / "model")
+    expected = tagger.tag(texts["vi"])
+    answers, answered = helped(tagger, list(map(Record, texts["vi"])), monkeypatch, caplog)
+    assert not answered
+    assert all(answer == expected for answer in answers)
 
 
 def test_a_sentence_of_any_length_is_tagged_whole(taggers, texts, monkeypatch):
     endless = "，".join(text.replace("。", "") for text in texts["zh"] * 8)
     (windowed,) = taggers["zh"].tag([endless])
-    monkeypatch.setattr(tagging, "WINDOW", len(endless))
+    monkeypatch.setattr(windows, "WINDOW", len(endless))
     assert len(endless) > 5000
     assert len(windowed.spans) > 200
     assert mentions([windowed]) == mentions(taggers["zh"].tag([endless]))

@@ -23,7 +23,7 @@ def bring_up_to(table, texts, fail_after=None):
         return pa.Table.from_pylist([{ID: id, "letter": letter} for id in ids for letter in texts[id]], SCHEMA)
 
     found, wanted = table.stamps(), {id: Stamp(text, "tool") for id, text in texts.items()}
-    table.update(outdated(found, wanted), found.keys() - wanted.keys(), rows, print)
+    table.update(outdated(found, wanted), found.keys() - wanted.keys(), lambda groups: map(rows, groups), print)
     return asked
 
 
