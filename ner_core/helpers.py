@@ -1,7 +1,7 @@
 """Sharing a stream of tasks with other processes, since threads spend too long waiting for Python's lock.
 
 A helper is a fresh interpreter. `multiprocessing` would either fork, which can deadlock a host that has threads, or run
-the user's script again; and its workers outlive a killed parent. This process never waits for a helper to start.
+the user's script again; and its workers outlive a killed parent.
 """
 
 import logging
@@ -11,16 +11,17 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import closing, suppress
-from queue import Empty, SimpleQueue
-from threading import Thread
+from dataclasses import dataclass
+from queue import SimpleQueue
+from threading import Condition, Thread
 from typing import IO, Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_AHEAD = 3  # tasks for each process, so that one that ends out of turn still has work
+_SENT_AHEAD = 4  # tasks in a helper's hands, so that it works on while this process collects garbage
+_READ_AHEAD = _SENT_AHEAD + 2  # tasks for each process
 _COMMAND = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
 _log = logging.getLogger("evertag")
 
@@ -34,39 +35,63 @@ def shared_map(
 ) -> Iterator[Result]:
     """`map(work, tasks)` with up to this many helpers, each of which calls `load` for its own copy of `work`.
 
-    What a helper fails at is done here, so any error is `work`'s own. No result may be None.
+    This process waits for no helper: it does what they have not answered, so any error is `work`'s own.
     """
-    begun: deque[tuple[Task, Future]] = deque()
     if getattr(sys, "frozen", False):  # in a bundled program, `sys.executable` would start the program again
         helpers = 0
-
-    def next_result() -> Result:
-        task, answer = begun.popleft()
-        with suppress(Empty):
-            while not answer.done():
-                other, its_answer = team.waiting.get_nowait()
-                its_answer.set_result(work(other))
-        return work(task) if (result := answer.result()) is None else result
-
-    with closing(_Team(load)) as team:
+    with closing(_Team(work, load)) as team:
         for number, task in enumerate(tasks):
             if 0 < number <= helpers:
                 team.add_helper()
-            begun.append((task, Future()))
-            team.waiting.put(begun[-1])
-            if len(begun) > _AHEAD * (helpers + 1):
-                yield next_result()
-        while begun:
-            yield next_result()
+            team.add_task(task)
+            if number >= _READ_AHEAD * (helpers + 1):
+                yield team.next_result()
+        while team.jobs:
+            yield team.next_result()
+
+
+@dataclass(slots=True)
+class _Job:
+    task: Any
+    taken: bool = False
+    done: bool = False
+    result: Any = None
+
+    def finish(self, result: Any) -> None:
+        self.result = result
+        self.done = True
 
 
 class _Team:
-    """Helper processes, each with a thread here that passes it the tasks that are waiting."""
+    """This process, and helpers that each have a thread here to pass them tasks."""
 
-    def __init__(self, load: Callable[[], object]) -> None:
-        self.waiting: SimpleQueue[Any] = SimpleQueue()
-        self._load, self._closed = load, False
+    def __init__(self, work: Callable[[Any], Any], load: Callable[[], object]) -> None:
+        self.jobs: deque[_Job] = deque()
+        self._work, self._load, self._closed, self._changed = work, load, False, Condition()
         self._processes: list[subprocess.Popen[bytes]] = []
+
+    def add_task(self, task: object) -> None:
+        with self._changed:
+            self.jobs.append(_Job(task))
+            self._changed.notify()
+
+    def next_result(self) -> Any:
+        """Until the oldest job is done, do one that is free or, with none, the one that a helper would reach last."""
+        while not self.jobs[0].done:
+            job = self._take() or next((job for job in reversed(self.jobs) if not job.done), None)
+            if job:
+                job.finish(self._work(job.task))
+        with self._changed:
+            return self.jobs.popleft().result
+
+    def _take(self, held: int = 0) -> _Job | None:
+        """The oldest free job. A helper that holds some already leaves one for each other process."""
+        with self._changed:
+            free = [job for job in self.jobs if not job.taken]
+            if held >= _SENT_AHEAD or len(free) <= (len(self._processes) if held else 0):
+                return None
+            free[0].taken = True
+            return free[0]
 
     def add_helper(self) -> None:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OMP_NUM_THREADS": "1"}
@@ -82,26 +107,31 @@ class _Team:
             Thread(target=self._feed, args=[process], daemon=True).start()
 
     def _feed(self, process: "subprocess.Popen[bytes]") -> None:
-        def ask(question: object) -> Any:
-            assert process.stdin and process.stdout
-            with suppress(Exception):  # a broken pipe, or any of the errors of a pickle that was cut short
-                _send(question, process.stdin)
-                return pickle.load(process.stdout)
-
-        with suppress(BrokenPipeError), process:
-            answered = ask(self._load)
-            while answered is not None and (job := self.waiting.get()):
-                task, answer = job
-                answer.set_result(answered := ask(task))
-            if not self._closed:
-                _log.warning("A helper process stopped. The work goes on without it.")
-                process.kill()
+        assert process.stdin and process.stdout
+        sent: deque[_Job] = deque()
+        with suppress(Exception), process:  # a broken pipe, or any of the errors of a pickle that was cut short
+            _send(self._load, process.stdin)
+            pickle.load(process.stdout)
+            while True:
+                with self._changed:
+                    while not (job := self._take(len(sent))) and not sent:
+                        if self._closed:
+                            return
+                        self._changed.wait()
+                if job:
+                    _send(job.task, process.stdin)
+                    sent.append(job)
+                else:
+                    sent.popleft().finish(pickle.load(process.stdout))
+        if not self._closed:
+            _log.warning("A helper process stopped. The work goes on without it.")
 
     def close(self) -> None:
-        self._closed = True
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
         for process in self._processes:
             process.kill()
-            self.waiting.put(None)
         for process in self._processes:
             process.wait()
 
@@ -111,11 +141,21 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
+def _repeat(step: Callable[[], object]) -> None:
+    try:
+        while True:
+            step()
+    finally:
+        os._exit(1)
+
+
 def serve() -> None:
-    """A helper's whole life. It ends with an error when the other end closes or dies."""
-    answers = os.fdopen(os.dup(1), "wb")
+    """A helper's whole life. It reads, works and writes side by side, and ends when any of the three fails."""
+    pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library that prints would spoil the answers
     work = pickle.load(sys.stdin.buffer)()
-    _send("ready", answers)
-    while True:
-        _send(work(pickle.load(sys.stdin.buffer)), answers)
+    _send("ready", pipe)
+    tasks, answers = SimpleQueue[Any](), SimpleQueue[Any]()
+    for step in (lambda: tasks.put(pickle.load(sys.stdin.buffer)), lambda: _send(answers.get(), pipe)):
+        Thread(target=_repeat, args=[step]).start()
+    _repeat(lambda: answers.put(work(tasks.get())))

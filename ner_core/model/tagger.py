@@ -37,6 +37,12 @@ class Mentions(NamedTuple):
     texts: list[str]
     scores: list[float]
 
+    def spans(self, texts: int) -> list[list[Span]]:
+        spans: list[list[Span]] = [[] for _ in range(texts)]
+        for owner, span in zip(self.owners, map(Span, *self[1:]), strict=True):
+            spans[owner].append(span)
+        return spans
+
 
 class _StoredNetwork:
     def __init__(self, folder: Path) -> None:
@@ -101,16 +107,15 @@ class Tagger:
         """A record for each text. A span's score is the CRF's probability of exactly that span and label."""
         if isinstance(texts, str):
             raise TypeError("tag() takes a list of texts; for one text, call tag([text])")
-        return list(self.stream(map(Record, texts)))
+        found = self.find(chunks_of(texts, self.lang, str), Passage)
+        return [record for chunk, mentions in found for record in map(Record, chunk, mentions.spans(len(chunk)))]
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Each record with predicted spans in place of its own, in order and in constant memory."""
         chunks = chunks_of(records, self.lang, attrgetter("text"))
         for chunk, found in self.find(chunks, lambda own: Passage([r.text for r in own], [r.words for r in own])):
-            spans: list[list[Span]] = [[] for _ in chunk]
-            for owner, span in zip(found.owners, map(Span, *found[1:]), strict=True):
-                spans[owner].append(span)
-            yield from [Record(r.text, own, r.extra, r.words) for r, own in zip(chunk, spans, strict=True)]
+            pairs = zip(chunk, found.spans(len(chunk)), strict=True)
+            yield from [Record(record.text, spans, record.extra, record.words) for record, spans in pairs]
 
     def find(self, chunks: Iterable[Item], passage_of: Callable[[Item], Passage]) -> Iterator[tuple[Item, Mentions]]:
         """Each chunk with its mentions, in order. A helper process starts for each further chunk, up to `threads`."""

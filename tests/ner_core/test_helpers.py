@@ -18,9 +18,13 @@ def work(task):
     time.sleep(0.002 * (task % 3))
     return task, os.getpid()
 
+def hang(task):
+    open(os.path.join(os.path.dirname(__file__), "hanging"), "w")
+    time.sleep(10**6)
+
 def load(fault=None):
     print("a library that prints", flush=True)
-    return {None: work, "exits": lambda task: os._exit(3), "raises": lambda task: 1 / 0}[fault]
+    return {None: work, "hangs": hang, "exits": lambda task: os._exit(3), "raises": lambda task: 1 / 0}[fault]
 """
 HERE = psutil.Process()
 
@@ -29,6 +33,7 @@ HERE = psutil.Process()
 def jobs(tmp_path, monkeypatch):
     (tmp_path / "jobs.py").write_text(JOBS)
     monkeypatch.syspath_prepend(tmp_path)
+    sys.modules.pop("jobs", None)
     return import_module("jobs")
 
 
@@ -49,7 +54,7 @@ def test_every_process_answers_in_order_with_few_tasks_read_ahead_and_none_is_le
     answered, read = set(), []
     tasks = (read.append(number) or number for number in numbers_until(lambda: len(answered) == 3))
     for place, (task, process) in enumerate(shared_map(jobs.work, tasks, jobs.load, 2)):
-        assert task == place >= len(read) - 10
+        assert task == place >= len(read) - 20
         answered.add(process)
     assert place == len(read) - 1
     assert list(filter(psutil.pid_exists, answered)) == [HERE.pid]
@@ -60,6 +65,12 @@ def test_what_a_helper_fails_at_is_done_here(jobs, fault, caplog):
     results = list(shared_map(jobs.work, numbers_until(lambda: caplog.messages), partial(jobs.load, fault), 1))
     assert results == [(task, HERE.pid) for task in range(len(results))]
     assert caplog.messages == ["A helper process stopped. The work goes on without it."]
+
+
+def test_a_helper_that_hangs_holds_nothing_up(jobs, tmp_path):
+    tasks = numbers_until((tmp_path / "hanging").exists)
+    results = list(shared_map(jobs.work, tasks, partial(jobs.load, "hangs"), 1))
+    assert results == [(task, HERE.pid) for task in range(len(results))]
 
 
 def test_helpers_start_only_for_a_second_task_and_end_with_an_error_or_an_early_stop(jobs):
