@@ -12,9 +12,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from queue import SimpleQueue
-from threading import Condition, Thread
+from threading import Condition, Event, Thread
 from typing import IO, Any, TypeVar
 
 Task = TypeVar("Task")
@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 _SENT_AHEAD = 4  # tasks in a helper's hands, so that it works on while this process collects garbage
 _READ_AHEAD = _SENT_AHEAD + 2  # tasks for each process
+_PATIENCE = 0.2  # seconds to wait for a task that a helper has begun, before doing it here too
 _COMMAND = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
 _log = logging.getLogger("evertag")
 
@@ -35,7 +36,7 @@ def shared_map(
 ) -> Iterator[Result]:
     """`map(work, tasks)` with up to this many helpers, each of which calls `load` for its own copy of `work`.
 
-    This process waits for no helper: it does what they have not answered, so any error is `work`'s own.
+    This process does whatever no helper answers in time, so any error is `work`'s own.
     """
     if getattr(sys, "frozen", False):  # in a bundled program, `sys.executable` would start the program again
         helpers = 0
@@ -54,12 +55,12 @@ def shared_map(
 class _Job:
     task: Any
     taken: bool = False
-    done: bool = False
+    done: Event = field(default_factory=Event)
     result: Any = None
 
     def finish(self, result: Any) -> None:
         self.result = result
-        self.done = True
+        self.done.set()
 
 
 class _Team:
@@ -77,10 +78,13 @@ class _Team:
 
     def next_result(self) -> Any:
         """Until the oldest job is done, do one that is free or, with none, the one that a helper would reach last."""
-        while not self.jobs[0].done:
-            job = self._take() or next((job for job in reversed(self.jobs) if not job.done), None)
-            if job:
-                job.finish(self._work(job.task))
+        oldest = self.jobs[0]
+        while not oldest.done.is_set():
+            if not (job := self._take()):
+                job = next((job for job in reversed(self.jobs) if not job.done.is_set()), oldest)
+                if job is oldest and job.done.wait(_PATIENCE):
+                    break
+            job.finish(self._work(job.task))
         with self._changed:
             return self.jobs.popleft().result
 

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -9,7 +10,7 @@ from pipelines.commands.shared import PATH, model_argument, open_output
 @model_argument
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("--out", type=PATH, help="Write here, not to standard output.")
-@click.option("--threads", type=click.IntRange(1), help="By default, one for each core.")
+@click.option("--threads", type=click.IntRange(1), help="How many cores to use. By default, all of them up to eight.")
 def tag(model: Path, source: Path, out: Path | None, threads: int | None) -> None:
     """Tag a file, a folder, or - for standard input. Prints JSON Lines, a record for each input record."""
     import orjson
@@ -18,6 +19,7 @@ def tag(model: Path, source: Path, out: Path | None, threads: int | None) -> Non
     from ner_core.formats.texts import read_texts
 
     tagger = Tagger.load(model, threads=threads)
+    gc.freeze()  # exit is quicker without a search for cycles in all that was imported
     with open_output(out) as output:
         tagged = tagger.stream(read_texts(source, tagger.lang))
         output.writelines(orjson.dumps(record.to_json(), option=orjson.OPT_APPEND_NEWLINE) for record in tagged)
