@@ -1,6 +1,7 @@
 """The student's speed through each interface, beside CRFsuite in the same run. It needs two idle cores."""
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -37,6 +38,7 @@ def _seconds(work: Callable[[], object], cores: Sequence[int]) -> float:
     for thread in Path("/proc/self/task").iterdir():
         with suppress(ProcessLookupError):
             os.sched_setaffinity(int(thread.name), cores)
+    gc.collect()  # or one run would pay for the objects that those before it made
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
