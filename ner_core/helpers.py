@@ -7,6 +7,7 @@ the user's script again; and its workers outlive a killed parent.
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections import deque
@@ -114,6 +115,7 @@ class _Team:
         assert process.stdin and process.stdout
         sent: deque[_Job] = deque()
         with suppress(Exception), process:  # a broken pipe, or any of the errors of a pickle that was cut short
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # a host may have made it fatal
             _send(self._load, process.stdin)
             pickle.load(process.stdout)
             while True:

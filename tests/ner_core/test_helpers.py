@@ -87,6 +87,17 @@ def test_helpers_start_only_for_a_second_task_and_end_with_an_error_or_an_early_
     assert set(HERE.children()) <= before
 
 
+def test_a_script_that_dies_of_broken_pipes_survives_those_of_its_helpers():
+    script = (
+        "import functools, signal, time, ner_core.helpers\n"
+        "signal.signal(signal.SIGPIPE, signal.SIG_DFL)\n"
+        "too_long_for_a_pipe = functools.partial(print, bytes(10**7))\n"
+        "list(ner_core.helpers.shared_map(time.sleep, [0.02, 0.02], too_long_for_a_pipe, 1))\n"
+        "time.sleep(0.2)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 def test_a_script_with_no_main_guard_runs_once_and_its_helper_does_not_outlive_a_kill(jobs, tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import itertools, os, jobs, ner_core.helpers\n"
