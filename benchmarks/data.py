@@ -4,13 +4,13 @@ import argparse
 import math
 import random
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from benchmarks.usage import cpu_seconds
 from ner_core import Record, Tagger
 from ner_core.corpus.records import Lang
 from ner_core.corpus.splitting import split_record
@@ -31,7 +31,7 @@ SPEED_CHARACTERS = {"zh": 1_000_000, "vi": 2_500_000}
 
 
 def log(message: str) -> None:
-    print(f"[{time.process_time():.0f} CPU s] {message}", file=sys.stderr, flush=True)
+    print(f"[{cpu_seconds():.0f} CPU s] {message}", file=sys.stderr, flush=True)
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -82,10 +82,10 @@ class DataSet:
         """Each stage's CPU time, as noted when it was made here."""
         seconds = dict.fromkeys(learner.stages, 0.0)
         for name, partition in ((one, key) for one in learner.stages for key in learner.partitions(one)):
-            began, made = time.process_time(), learner.ensure(name, partition)
+            began, made = cpu_seconds(), learner.ensure(name, partition)
             note = self.work / "seconds" / f"{made.version}.json"
             if not made.reused:
-                write_json(note, {"seconds": time.process_time() - began})
+                write_json(note, {"seconds": cpu_seconds() - began})
             seconds[name] += read_json(note)["seconds"] if note.exists() else math.nan
         return seconds
 

@@ -2,13 +2,13 @@
 
 import csv
 import random
-import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.data import arguments
 from benchmarks.tables import table
+from benchmarks.usage import peak_megabytes
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.formats.catalogue import read_entries
 
@@ -33,7 +33,7 @@ def main() -> None:
         dictionary = Dictionary.load(folder)
         dictionary.find(["商代兽面纹铜罍现藏上海博物馆。"])
         loaded = time.process_time()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_megabytes() / 1024
     row = f"{len(dictionary):,}", f"{built - start:.0f} s", f"{peak:.1f} GB", f"{1000 * (loaded - built):.0f} ms"
     table("Dictionary", ["entries", "read, build and save", "peak memory", "load and first match"], [row])
 

@@ -4,11 +4,8 @@ The pool is not capped, though mining is. Training is cut to a few steps, since 
 """
 
 import html
-import os
 import random
-import resource
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
@@ -20,6 +17,7 @@ import yaml
 
 from benchmarks.data import arguments, log
 from benchmarks.tables import table
+from benchmarks.usage import cpu_seconds, peak_megabytes
 from ner_core.corpus.splitting import sentence_bounds
 from ner_core.crawl.store import Page, PageStore
 from ner_core.learn.stages import stages_of
@@ -67,16 +65,10 @@ def stages(track: Track) -> dict[str, Callable[[], object]]:
     }
 
 
-def _cpu_seconds() -> float:
-    """With those of the helper processes that have ended."""
-    return sum(os.times()[:4])
-
-
 def _run(project: Path, stage: str) -> Cost:
-    work, began = stages(load_project(project).tracks["news"])[stage], _cpu_seconds()
+    work, began = stages(load_project(project).tracks["news"])[stage], cpu_seconds()
     work()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    return Cost(_cpu_seconds() - began, peak)
+    return Cost(cpu_seconds() - began, peak_megabytes())
 
 
 def measure(project: Path, stage: str) -> Cost:

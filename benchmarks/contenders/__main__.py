@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.contenders import Tag, records_of
+from benchmarks.usage import peak_megabytes
 
 _SECONDS = 6  # of tagging, for each system
 _SHORTEST_PASS = 2000  # characters
@@ -37,7 +38,7 @@ def main() -> None:
     else:
         tag = system.load(Path(model), job["lang"])
         result = {"found": [one.to_json() for one in tag(job["scored"])], "speed": _speed(tag, job["texts"])}
-        result["megabytes"] = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+        result["megabytes"] = peak_megabytes()
     Path(job["out"]).write_text(json.dumps(result), "utf-8")
 
 
