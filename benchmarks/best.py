@@ -27,10 +27,7 @@ def best_arguments(description: str | None) -> argparse.ArgumentParser:
 
 def best_learner(data: DataSet, options: argparse.Namespace, train: Sequence[Record], **budget: int) -> Learner:
     teacher = {"name": getattr(options, f"teacher_{data.lang}"), **budget}
-    learner = data.learner("best", train, (), {"first_teacher": _FIRST_TEACHERS[data.lang], "teacher": teacher})
-    # A teacher's version depends on the one that stood before it, and these runs share a folder.
-    (learner.folder / "teacher" / "latest.json").unlink(missing_ok=True)
-    return learner
+    return data.learner("best", train, (), {"first_teacher": _FIRST_TEACHERS[data.lang], "teacher": teacher})
 
 
 def _taggers(learner: Learner) -> Iterator[Tagger | None]:

@@ -100,4 +100,4 @@ class Job:
     folder: Path  # to write to
     card: Mapping[str, Any]  # for any model that the stage saves
     upstream: Mapping[str, Artifact]  # by stage; the last partition of one that has several
-    earlier: Path | None  # the stage's previous partition or, for a slow stage, its previous version
+    earlier: Path | None  # the stage's previous partition or, for a stage that continues, its previous version

@@ -59,7 +59,7 @@ class Learner:
     def _make(self, stage: Stage, partition: str | None, folder: Path) -> None:
         upstream = {name: self.ensure(name, last) for name, last in self._upstream(stage)}
         before = self._before(stage, partition)
-        earlier = self.ensure(stage.name, before).folder if before else self._standing(stage)
+        earlier = self.ensure(stage.name, before).folder if before else self._continued(stage)
         title = f"{stage.name} [{partition}]" if partition else stage.name
         checkpoint = folder.with_name(f"{folder.name}.checkpoint")
         run = Run(self._seed_of(stage), lambda message: self.progress(f"{title}: {message}"), checkpoint)
@@ -98,8 +98,8 @@ class Learner:
             standing, keys = self._standing(stage), self._keys_read_by(stage)
             if standing and _changed_share(np.load(standing / _SENTENCES), keys) <= stage.refresh:
                 return standing.name
-            text = keys.sum(dtype=np.uint64)
-            return fingerprint(self._settings_of(stage), text, standing and standing.name)
+            text, continued = keys.sum(dtype=np.uint64), self._continued(stage)
+            return fingerprint(self._settings_of(stage), text, continued and continued.name)
         given = self._given | ({"pool": self._pools[partition]} if partition and stage.partitions == "domain" else {})
         made_from = [given[name] for name in stage.needs if name in given]
         made_from += [self._folder_of(name, last).name for name, last in self._upstream(stage)]
@@ -128,6 +128,9 @@ class Learner:
         latest = read_json(pointer)
         folder = pointer.with_name(latest["version"])
         return folder if latest["settings"] == self._settings_of(stage) and folder.exists() else None
+
+    def _continued(self, stage: Stage) -> Path | None:
+        return self._standing(stage) if stage.continues else None
 
     def _keys_read_by(self, stage: Stage) -> Array:
         if "labels" not in stage.needs:

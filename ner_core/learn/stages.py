@@ -16,6 +16,7 @@ class Stage:
     settings: Any  # all that the result depends on besides its needs
     partitions: Literal["round", "domain"] | None = None
     refresh: float | None = None  # a slow stage stands until this share of its one input is new to it
+    continues: bool = False  # a slow stage that goes on from its last result
 
 
 def _own_stages(recipe: Recipe) -> list[Stage]:
@@ -23,7 +24,8 @@ def _own_stages(recipe: Recipe) -> list[Stage]:
     given: tuple[str, ...] = ("labels", "dictionary")
     if "elmo" in recipe.network.features:
         about, elmo = "A two-layer bidirectional language model, pretrained on the pool.", recipe.elmo
-        stages.append(Stage("elmo", about, ("pool",), "pretraining:pretrain", recipe, elmo, refresh=elmo.refresh))
+        function = "pretraining:pretrain"
+        stages.append(Stage("elmo", about, ("pool",), function, recipe, elmo, refresh=elmo.refresh, continues=True))
     if "vectors" in recipe.network.features:
         about, own = "Vectors of words and their units, from the pool or a word2vec file.", recipe.vectors
         file = own.path and own.path.is_file() and (own.path.stat().st_size, own.path.stat().st_mtime_ns)

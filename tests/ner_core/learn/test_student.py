@@ -14,7 +14,7 @@ from ner_core.learn.selection import may_hold_mention
 from ner_core.learn.teacher import lessons_file
 from ner_core.model.features import Featurizer
 from ner_core.model.transformer import Transformer
-from ner_core.tables import read_records
+from ner_core.tables import read_records, write_records
 from ner_core.track.config import TrackConfig
 
 FIRST = {"network": {"width": 16, "hidden": 8}, "training": {"max_steps": 40, "checks": 1}}
@@ -91,6 +91,19 @@ def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teache
     assert not any(message.startswith("teacher") for message in messages)
     assert student.featurizer.names == second.recipe.network.features
     assert {"teacher", "base_model", "pool", "labels"} <= set(student.card["inputs"])
+
+
+def test_a_teachers_version_follows_its_labels_and_not_the_teachers_before_it(
+    learner, starter_inputs, encoder, tmp_path
+):
+    gold = starter_inputs["zh"].gold
+    write_records(tmp_path / "few.parquet", gold[: len(gold) // 2])
+    first, other, again = (
+        learner("best", "zh", settings(encoder), tmp_path / "learning", dev=None, **labels).ensure("teacher")
+        for labels in ({}, {"train": tmp_path / "few.parquet"}, {})
+    )
+    assert first.version == again.version != other.version
+    assert again.reused
 
 
 def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
