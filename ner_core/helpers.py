@@ -29,7 +29,10 @@ _log = logging.getLogger("evertag")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity and its container's quota."""
+    from loky import cpu_count  # a helper never asks, and starts sooner without it
+
+    return cpu_count()
 
 
 def shared_map(
@@ -103,7 +106,7 @@ class _Team:
         pipe = subprocess.PIPE
         try:  # in a session of its own, so that Ctrl-C is met only here
             process = subprocess.Popen(
-                _COMMAND, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, start_new_session=True
+                _COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
             )
         except OSError as error:
             _log.warning("A helper process cannot start (%s). The work goes on without it.", error)
@@ -113,24 +116,29 @@ class _Team:
 
     def _feed(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin and process.stdout
-        sent: deque[_Job] = deque()
-        with suppress(Exception), process:  # a broken pipe, or any of the errors of a pickle that was cut short
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # a host may have made it fatal
-            _send(self._load, process.stdin)
-            pickle.load(process.stdout)
-            while True:
-                with self._changed:
-                    while not (job := self._take(len(sent))) and not sent:
-                        if self._closed:
-                            return
-                        self._changed.wait()
-                if job:
-                    _send(job.task, process.stdin)
-                    sent.append(job)
-                else:
-                    sent.popleft().finish(pickle.load(process.stdout))
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # a host may have made it fatal
+        with suppress(Exception):  # a broken pipe, or any of the errors of a pickle that was cut short
+            self._exchange(process.stdin, process.stdout)
+        last_words = process.communicate()[1].decode(errors="replace").splitlines()[-1:]
         if not self._closed:
-            _log.warning("A helper process stopped. The work goes on without it.")
+            cause = ", ".join([f"exit code {process.returncode}", *last_words])
+            _log.warning("A helper process stopped (%s). The work goes on without it.", cause)
+
+    def _exchange(self, tasks: IO[bytes], answers: IO[bytes]) -> None:
+        sent: deque[_Job] = deque()
+        _send(self._load, tasks)
+        pickle.load(answers)
+        while True:
+            with self._changed:
+                while not (job := self._take(len(sent))) and not sent:
+                    if self._closed:
+                        return
+                    self._changed.wait()
+            if job:
+                _send(job.task, tasks)
+                sent.append(job)
+            else:
+                sent.popleft().finish(pickle.load(answers))
 
     def close(self) -> None:
         with self._changed:
@@ -151,6 +159,8 @@ def _repeat(step: Callable[[], object]) -> None:
     try:
         while True:
             step()
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(1)
 
@@ -158,7 +168,7 @@ def _repeat(step: Callable[[], object]) -> None:
 def serve() -> None:
     """A helper's whole life. It reads, works and writes side by side, and ends when any of the three fails."""
     pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a library that prints would spoil the answers
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints would spoil the answers
     work = pickle.load(sys.stdin.buffer)()
     _send("ready", pipe)
     tasks, answers = SimpleQueue[Any](), SimpleQueue[Any]()

@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.errors import EvertagError
+from ner_core.helpers import cores
 from ner_core.learn.job import Run
 from ner_core.learn.recipes import Optimiser
 from ner_core.model.weights import learned_weights, save_tensors
@@ -21,7 +22,7 @@ _WARM_UP = 0.05
 def seeded(seed: int, threads: int) -> Iterator[None]:
     """Fix torch's random numbers and thread count for the block, and give the caller's back after it."""
     before = torch.get_num_threads()
-    torch.set_num_threads(threads or before)
+    torch.set_num_threads(threads or min(before, cores()))
     torch.set_flush_denormal(True)  # gradients of settled examples are tiny, and denormals are slow
     try:
         with torch.random.fork_rng():

@@ -8,7 +8,7 @@ from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.learn.encoders import encoder_depth, encoder_name, why_unavailable
 from ner_core.learn.job import Inputs, Job, Report
-from ner_core.learn.loop import device_for
+from ner_core.learn.loop import device_for, seeded
 from ner_core.learn.recipes import Teacher
 from ner_core.learn.selection import guesses
 from ner_core.learn.supervised import design_for, scored
@@ -73,7 +73,8 @@ def labelled_by_teacher(job: Job, wanted: Sequence[Record]) -> list[Record]:
     if new := [Record(record.text) for record in wanted if record.text not in texts]:
         tagger = replace(teacher_tagger(folder, job.recipe.teacher, job.inputs), temperature=temperature)
         for first in range(0, len(new), _SAVE_EVERY):
-            known += [guess.soft for guess in guesses(tagger, new[first : first + _SAVE_EVERY])]
+            with seeded(job.run.seed, job.recipe.teacher.threads):
+                known += [guess.soft for guess in guesses(tagger, new[first : first + _SAVE_EVERY])]
             write_records(kept, known)
             job.run.progress(
                 f"the teacher has labelled {min(first + _SAVE_EVERY, len(new)):,} of {len(new):,} sentences"

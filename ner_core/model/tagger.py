@@ -170,7 +170,7 @@ def _reopened(
     folder: Path, card: Mapping[str, Any], knowledge: Knowledge | None, temperature: float
 ) -> Callable[[Passage], Mentions]:
     """A helper process's copy of a tagger."""
-    tagger = Tagger.load(folder)
+    tagger = Tagger.load(folder, 1)
     if tagger.card != card:
         raise EvertagError(f"{folder} now holds another model.")
     return replace(tagger.with_knowledge(knowledge) if knowledge else tagger, temperature=temperature)._mentions

@@ -60,11 +60,14 @@ def test_every_process_answers_in_order_with_few_tasks_read_ahead_and_none_is_le
     assert list(filter(psutil.pid_exists, answered)) == [HERE.pid]
 
 
-@pytest.mark.parametrize("fault", ["exits", "raises", "cannot load"])
-def test_what_a_helper_fails_at_is_done_here(jobs, fault, caplog):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("exits", "3"), ("raises", "1, ZeroDivisionError: division by zero"), ("no load", "1, KeyError: 'no load'")],
+)
+def test_what_a_helper_fails_at_is_done_here_and_the_cause_is_named(jobs, fault, cause, caplog):
     results = list(shared_map(jobs.work, numbers_until(lambda: caplog.messages), partial(jobs.load, fault), 1))
     assert results == [(task, HERE.pid) for task in range(len(results))]
-    assert caplog.messages == ["A helper process stopped. The work goes on without it."]
+    assert caplog.messages == [f"A helper process stopped (exit code {cause}). The work goes on without it."]
 
 
 def test_a_helper_that_hangs_holds_nothing_up(jobs, tmp_path):

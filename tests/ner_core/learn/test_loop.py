@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from ner_core.learn.job import Run
-from ner_core.learn.loop import optimise
+from ner_core.learn.loop import optimise, seeded
 from ner_core.learn.recipes import Optimiser
 
 BATCHES = [torch.tensor([step % 5, step % 3]) for step in range(40)]
@@ -36,6 +36,14 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
     assert history == expected
     assert history[-1][1] > history[0][1]
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+
+def test_every_core_means_those_that_the_process_may_use(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # it counts as a container's quota does
+    with seeded(0, 4):
+        assert torch.get_num_threads() == 4
+        with seeded(0, 0):
+            assert torch.get_num_threads() == 1
 
 
 def test_it_stops_when_the_score_stalls_and_keeps_the_best_weights():

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,14 @@ def test_alone_in_a_batch_in_a_document_and_in_chunks_give_the_same_mentions(tag
     assert [span.text for span in document.spans] == [span.text for one in together for span in one.spans]
     monkeypatch.setitem(windows.CHUNK_CHARACTERS, lang, 200)
     assert mentions(replace(tagger, threads=3).tag(own)) == mentions(together)
+
+
+def test_by_default_a_tagger_takes_no_more_cores_than_the_process_may_use(folders, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: set(range(64)), raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # it counts as a container's quota does
+    assert Tagger.load(folders["zh"]).threads == 1
+    assert Tagger.load(folders["zh"], 3).threads == 3
 
 
 def helped(tagger, records, monkeypatch, caplog):
