@@ -4,15 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
-from pathlib import Path
 
 import numpy as np
-import underthesea
-from underthesea.pipeline.pos_tag.tagged_feature import lower_words, text_istitle
-from underthesea.pipeline.text_normalize.token_normalize import token_normalize
-from underthesea.pipeline.word_tokenize.regex_tokenize import tokenize
 
 from ner_core.corpus.records import Words
+from ner_core.corpus.underthesea_parts import MODELS, lower_words, text_istitle, token_normalize, tokenize
 from ner_core.corpus.window_crf import View, WindowCrf
 
 # underthesea's address patterns take quadratic time on a long run without spaces, and exponential time on an address
@@ -56,10 +52,9 @@ _POS_VIEWS: dict[str, View] = _PLAIN_VIEWS | {
 
 @cache
 def _models() -> tuple[WindowCrf, WindowCrf]:
-    folder = Path(underthesea.__file__).parent / "pipeline"
     return (
-        WindowCrf(folder / "word_tokenize/models/ws_crf_vlsp2013_20230727/models.bin", _WORD_VIEWS),
-        WindowCrf(folder / "pos_tag/pos_crf_2017_10_11.bin", _POS_VIEWS),
+        WindowCrf(MODELS / "word_tokenize/models/ws_crf_vlsp2013_20230727/models.bin", _WORD_VIEWS),
+        WindowCrf(MODELS / "pos_tag/pos_crf_2017_10_11.bin", _POS_VIEWS),
     )
 
 

@@ -15,7 +15,7 @@ def test_the_shipped_tracks_load_without_torch_and_write_nothing(tmp_path):
 import sys, dagster
 from pipelines.definitions import defs
 dagster.Definitions.validate_loadable(defs)
-assert not {"torch", "underthesea"} & set(sys.modules)
+assert not {"torch", "underthesea_core"} & set(sys.modules)
 print(*(spec.key.to_user_string() for spec in defs.resolve_all_asset_specs()))
 """
     variables = {name: value for name, value in os.environ.items() if name != "EVERTAG_PROJECT"}

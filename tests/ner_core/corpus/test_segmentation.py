@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 from unicodedata import normalize
@@ -54,6 +55,21 @@ def assert_same_as_underthesea(texts):
         respelled = [underthesea.text_normalize(word).replace(" ", "") for word in mine]
         theirs = [(word.replace(" ", ""), pos) for word, pos in underthesea.pos_tag(text)]
         assert list(zip(respelled, words.pos, strict=True)) == theirs
+
+
+def test_vietnamese_needs_no_torch_and_leaves_underthesea_whole_for_the_host():
+    program = """
+import sys
+from ner_core.corpus.segmentation import Segmenter
+def ends():
+    return Segmenter("vi").segment(["Tôi ở Hà Nội"])[0].ends
+assert ends() == [3, 5, 12]
+assert not {"torch", "transformers"} & set(sys.modules)
+import underthesea
+assert underthesea.pipeline.word_tokenize.word_tokenize("Tôi ở Hà Nội") == ["Tôi", "ở", "Hà Nội"]
+assert underthesea.translate and ends() == [3, 5, 12]
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_vietnamese_answers_are_underthesea_s():
