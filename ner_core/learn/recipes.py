@@ -118,7 +118,7 @@ class Teacher(Training):
     layers: PositiveInt | None = None  # the encoder's lowest that are kept
     frozen_share: Share = 0.4
     empty_weight: NonNegativeFloat = 0.4
-    units: NonNegativeInt = 1_000_000  # characters or syllables of the pool, for it to label
+    units: NonNegativeInt = 2_000_000  # characters or syllables of the pool, for it to label
     refresh: Share = 0.1
 
 
