@@ -1,12 +1,12 @@
 """What this process has used so far."""
 
-import os
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 
 def cpu_seconds() -> float:
-    """With those of the helper processes that have ended."""
-    return sum(os.times()[:4])
+    """With those of the helper processes that have ended. `os.times` would round a quick stage to nothing."""
+    return sum(used.ru_utime + used.ru_stime for used in map(getrusage, (RUSAGE_SELF, RUSAGE_CHILDREN)))
 
 
 def peak_megabytes() -> int:
