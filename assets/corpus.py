@@ -8,13 +8,13 @@ import dagster as dg
 
 from assets.stage import CheckKind, domain_partitions, options_of, stage_asset
 from ner_core.errors import EvertagError
-from ner_core.storage import fingerprint
-from ner_core.track.documents import update_documents
-from ner_core.track.pages import update_pages
-from ner_core.track.pools import update_pool
-from ner_core.track.sentences import update_sentences
-from ner_core.track.sources import Source
-from ner_core.track.track import Outcome, Track
+from ner_core.stages.documents import update_documents
+from ner_core.stages.pages import update_pages
+from ner_core.stages.pools import update_pool
+from ner_core.stages.sentences import update_sentences
+from ner_core.stages.sources import Source
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import fingerprint
 
 # Opens for the length of a crawl, and gives the address to use in place of the site's own, if any.
 SiteOpener = Callable[[Source], AbstractContextManager[str | None]]

@@ -8,7 +8,7 @@ from assets.inputs import file_specs, input_assets
 from assets.learning import learning_assets
 from assets.results import result_assets
 from assets.serving import serving_assets
-from ner_core.track.track import Track
+from ner_core.stages.track import Track
 
 
 def track_assets(track: Track, open_site: SiteOpener) -> list[dg.AssetsDefinition]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import dagster as dg
 
 from assets.stage import CheckKind, stage_asset
-from ner_core.track.housekeeping import tidy
-from ner_core.track.track import Check, Outcome, Track
+from ner_core.stages.housekeeping import tidy
+from ner_core.stages.track import Check, Outcome, Track
 
 
 def housekeeping_asset(track: Track) -> dg.AssetsDefinition:

@@ -6,11 +6,11 @@ import dagster as dg
 
 from assets.stage import key_of, stage_asset
 from ner_core.errors import EvertagError
-from ner_core.storage import fingerprint
-from ner_core.track.dictionary import update_dictionary
-from ner_core.track.labels import update_labels
-from ner_core.track.sources import listing_version
-from ner_core.track.track import Outcome, Track
+from ner_core.stages.dictionary import update_dictionary
+from ner_core.stages.labels import update_labels
+from ner_core.stages.sources import listing_version
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import fingerprint
 
 _DATA_VERSION_TAG = "dagster/data_version"
 

@@ -8,11 +8,11 @@ from assets.metadata import metadata_of, plots_in
 from assets.stage import CheckKind, StageFunction, domain_partitions, key_of, stage_asset
 from ner_core.learn.job import Artifact
 from ner_core.learn.stages import Stage, stages_of
-from ner_core.storage import fingerprint
-from ner_core.track.gate import submit_candidate
-from ner_core.track.learning import open_learner, recipe_version
-from ner_core.track.track import Outcome, Track
-from ner_core.track.weak_labels import update_weak_labels
+from ner_core.stages.gate import submit_candidate
+from ner_core.stages.learning import open_learner, recipe_version
+from ner_core.stages.track import Outcome, Track
+from ner_core.stages.weak_labels import update_weak_labels
+from ner_core.store.files import fingerprint
 
 LESSON = "inputs_version"  # the metadata by which a night tells that a stage has nothing new to learn from
 

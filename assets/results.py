@@ -9,10 +9,10 @@ from assets.learning import round_keys
 from assets.stage import domain_partitions, key_of, stage_asset
 from ner_core.learn.stages import stages_of
 from ner_core.results.report import Crawl, History, update_report
-from ner_core.results.tables import update_tables
-from ner_core.review.queue import update_queue
-from ner_core.storage import fingerprint
-from ner_core.track.track import Outcome, Track
+from ner_core.stages.review_queue import update_queue
+from ner_core.stages.tables import update_tables
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import fingerprint
 
 _EVENTS = dg.DagsterEventType
 

@@ -3,10 +3,10 @@
 import dagster as dg
 
 from assets.stage import CheckKind, domain_partitions, options_of, stage_asset
-from ner_core.storage import fingerprint
-from ner_core.track.entities import update_entities
-from ner_core.track.gate import update_champion
-from ner_core.track.track import Outcome, Track
+from ner_core.stages.entities import update_entities
+from ner_core.stages.gate import update_champion
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import fingerprint
 
 
 def serving_assets(track: Track) -> list[dg.AssetsDefinition]:

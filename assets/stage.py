@@ -10,10 +10,9 @@ from typing import Any, Literal, NamedTuple
 import dagster as dg
 
 from assets.metadata import metadata_of
-from ner_core.errors import EvertagError
-from ner_core.storage import fingerprint
-from ner_core.track.faults import plain_faults
-from ner_core.track.track import Outcome, Track
+from ner_core.errors import EvertagError, plain_faults
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import fingerprint
 
 # A night runs the `learning` assets one by one before the gate, and the `results` assets after tagging.
 Phase = Literal["corpus", "learning", "serving", "results"]

@@ -18,7 +18,7 @@ from benchmarks.data import arguments, log, relics
 from benchmarks.tables import table
 from ner_core import Record, Tagger
 from ner_core.learn.selection import sample_pool
-from ner_core.track.registry import Registry
+from ner_core.store.registry import Registry
 from pipelines.project import CONFIG_NAME, load_project
 
 _STEPS = {"max_steps": 100, "checks": 1}

@@ -19,13 +19,13 @@ from ner_core.learn.job import Inputs
 from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
 from ner_core.learn.selection import sample_pool
-from ner_core.model.features import Featurizer
-from ner_core.storage import read_json, write_json
-from ner_core.track.config import TrackConfig
-from ner_core.track.learning import current_lesson
-from ner_core.track.paths import TrackPaths
-from ner_core.track.track import Track
-from ner_core.track.training import prepare_inputs
+from ner_core.stages.config import TrackConfig
+from ner_core.stages.learning import current_lesson
+from ner_core.stages.track import Track
+from ner_core.stages.training import prepare_inputs
+from ner_core.store.files import read_json, write_json
+from ner_core.store.paths import TrackPaths
+from ner_core.tagging.features import Featurizer
 
 SPEED_CHARACTERS = {"zh": 1_000_000, "vi": 2_500_000}
 

@@ -17,6 +17,7 @@ from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments, vlsp
 from benchmarks.tables import table
 from ner_core import Record, Tagger
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.units import text_keys
 from ner_core.formats.documents import read_documents
 from ner_core.learn.candidate import best_tagger
@@ -27,9 +28,8 @@ from ner_core.learn.learner import Learner
 from ner_core.learn.lifelong import GOLD_FACTS, SNAPSHOT, read_frame
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.vectors import load_vectors
-from ner_core.model.knowledge import NAME
-from ner_core.storage import fingerprint
-from ner_core.tables import read_records, write_records
+from ner_core.store.files import fingerprint
+from ner_core.tagging.knowledge import NAME
 
 CRF, BASE, PREFIXES, NAMES, FULL = "CRFsuite", "BiLSTM-CRF (Kt)", "+ prefixes", "+ names", "DeepLML (both)"
 _FEWER = {"knowledge": {"sentences": 4000}}  # of each domain, for the variants

@@ -28,7 +28,7 @@ import yaml
 
 from benchmarks.tables import table
 from ner_core import Tagger
-from ner_core.storage import file_digest
+from ner_core.store.files import file_digest
 from pipelines.demo.server import SampleSites
 from pipelines.project import CONFIG_NAME, create_project, load_project
 

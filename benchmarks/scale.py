@@ -22,16 +22,16 @@ from ner_core.corpus.splitting import sentence_bounds
 from ner_core.crawl.store import Page, PageStore
 from ner_core.learn.stages import stages_of
 from ner_core.results.report import History, update_report
-from ner_core.results.tables import update_tables
-from ner_core.review.queue import update_queue
-from ner_core.track.documents import update_documents
-from ner_core.track.entities import update_entities
-from ner_core.track.gate import submit_candidate, update_champion
-from ner_core.track.labels import update_labels
-from ner_core.track.learning import open_learner
-from ner_core.track.pools import update_pool
-from ner_core.track.sentences import update_sentences
-from ner_core.track.track import Track
+from ner_core.stages.documents import update_documents
+from ner_core.stages.entities import update_entities
+from ner_core.stages.gate import submit_candidate, update_champion
+from ner_core.stages.labels import update_labels
+from ner_core.stages.learning import open_learner
+from ner_core.stages.pools import update_pool
+from ner_core.stages.review_queue import update_queue
+from ner_core.stages.sentences import update_sentences
+from ner_core.stages.tables import update_tables
+from ner_core.stages.track import Track
 from pipelines.project import CONFIG_NAME, create_project, load_project
 
 _DOMAIN = "thoi-su"

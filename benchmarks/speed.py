@@ -21,13 +21,13 @@ from benchmarks.contenders import crfsuite
 from benchmarks.data import SPEED_CHARACTERS, DataSet, relics, vlsp
 from benchmarks.tables import table
 from ner_core import Tagger
-from ner_core.track.config import TrackConfig
-from ner_core.track.documents import update_documents
-from ner_core.track.entities import entities_table
-from ner_core.track.paths import TrackPaths
-from ner_core.track.registry import Registry
-from ner_core.track.sentences import update_sentences
-from ner_core.track.track import Track
+from ner_core.stages.config import TrackConfig
+from ner_core.stages.documents import update_documents
+from ner_core.stages.entities import entities_table
+from ner_core.stages.sentences import update_sentences
+from ner_core.stages.track import Track
+from ner_core.store.paths import TrackPaths
+from ner_core.store.registry import Registry
 
 _TIMES = 4  # the text is repeated, so that start-up counts for as little as on a real corpus
 _ROUNDS = 5

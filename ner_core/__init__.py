@@ -2,6 +2,6 @@
 
 from ner_core.corpus.records import Record, Span
 from ner_core.errors import EvertagError
-from ner_core.model.tagger import Tagger
+from ner_core.tagging.tagger import Tagger
 
 __all__ = ["EvertagError", "Record", "Span", "Tagger"]

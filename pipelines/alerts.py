@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import requests
 
+from ner_core.stages.findings import Finding
 from pipelines.project import Project
-from pipelines.steps import Finding
 
 _log = logging.getLogger("evertag")
 _CHAT_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

@@ -8,8 +8,7 @@ import sys
 
 import click
 
-from ner_core.errors import EvertagError
-from ner_core.track.faults import plain_faults
+from ner_core.errors import EvertagError, plain_faults
 from pipelines.commands import (
     check,
     compare,

@@ -9,10 +9,10 @@ from zoneinfo import available_timezones
 import yaml
 from pydantic import HttpUrl, NonNegativeInt, ValidationError, field_validator
 
-from ner_core.errors import EvertagError
-from ner_core.formats.decoding import read_text
-from ner_core.track.config import TrackConfig
-from ner_core.track.strict import ProjectPath, Settings, UnknownKeyError, unknown_name
+from ner_core.errors import EvertagError, unknown_name
+from ner_core.formats.text_files import read_text
+from ner_core.settings import ProjectPath, Settings, UnknownKeyError
+from ner_core.stages.config import TrackConfig
 
 
 class NightSettings(Settings):

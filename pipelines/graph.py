@@ -5,7 +5,7 @@ import dagster as dg
 from assets.factory import track_graph
 from assets.inputs import file_changes
 from ner_core.errors import EvertagError
-from ner_core.track.track import BusyError
+from ner_core.stages.track import BusyError
 from pipelines.launching import LaunchingRunner
 from pipelines.night import Scope, run_night
 from pipelines.project import Project

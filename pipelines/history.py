@@ -10,7 +10,7 @@ import dagster as dg
 
 from assets.learning import LESSON
 from assets.stage import FILES_TAG, files_version
-from ner_core.track.track import Track
+from ner_core.stages.track import Track
 from pipelines.steps import TRACK_TAG, Step
 
 # Every step runs at least this often. So an upgraded segmenter reaches quiet domains, and no stale mark rests on a

@@ -15,15 +15,15 @@ from assets.factory import track_assets
 from assets.inputs import file_changes
 from assets.learning import round_keys
 from assets.stage import PHASE_TAG
+from ner_core.errors import check_known, plain_faults
 from ner_core.learn.stages import stages_of
-from ner_core.track.entities import entities_table
-from ner_core.track.faults import plain_faults
-from ner_core.track.labels import current_labels, has_mentions
-from ner_core.track.learning import current_lesson
-from ner_core.track.pools import leaking_pools
-from ner_core.track.registry import Registry
-from ner_core.track.track import Track, check_known
-from ner_core.track.weak_labels import current_weak_labels
+from ner_core.stages.entities import entities_table
+from ner_core.stages.labels import current_labels, has_mentions
+from ner_core.stages.learning import current_lesson
+from ner_core.stages.pools import leaking_pools
+from ner_core.stages.track import Track
+from ner_core.stages.weak_labels import current_weak_labels
+from ner_core.store.registry import Registry
 from pipelines.alerts import send_alerts
 from pipelines.history import History, prune_runs
 from pipelines.project import Project

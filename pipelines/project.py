@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ner_core.errors import EvertagError
-from ner_core.storage import whole_file, whole_folder
-from ner_core.track.paths import TrackPaths
-from ner_core.track.sources import Source
-from ner_core.track.track import Track, check_known
+from ner_core.errors import EvertagError, check_known
+from ner_core.stages.sources import Source
+from ner_core.stages.track import Track
+from ner_core.store.files import whole_file, whole_folder
+from ner_core.store.paths import TrackPaths
 from pipelines.config import ProjectConfig, read_config
 
 CONFIG_NAME = "evertag.yaml"

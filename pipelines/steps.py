@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import dagster as dg
 
 from assets.factory import track_graph
 from assets.stage import key_of
-from ner_core.track.track import Track
+from ner_core.stages.findings import Finding
+from ner_core.stages.track import Track
 from pipelines.project import Project
 
 # Marks a run whose process held the track's night lock, so that whoever holds it next knows the run is dead.
@@ -49,18 +50,6 @@ class Step:
 
     def place(self, asset: str) -> str:
         return f"{self.track.name}/{asset}" + (f"[{self.partitions[0]}]" if len(self.partitions) == 1 else "")
-
-
-class Finding(NamedTuple):
-    """A failed step or check. The levels are those of `assets.stage.CheckKind`."""
-
-    level: str
-    track: str
-    place: str
-    message: str
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.message}"
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""Records, file formats, sentence splitting, segmentation and the dictionary."""
+"""Records, units, the dictionary, and what differs from one language to another."""

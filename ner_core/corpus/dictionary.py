@@ -14,7 +14,7 @@ from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Phrases
 from ner_core.corpus.records import Entry, Lang, Span
 from ner_core.corpus.units import units_of
 from ner_core.errors import EvertagError
-from ner_core.storage import fingerprint, read_json, write_json
+from ner_core.store.files import fingerprint, read_json, write_json
 
 MAX_TYPES = 32
 EXAMPLES_PER_TYPE = 20_000

@@ -5,18 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
+from ner_core.corpus.invisible import INVISIBLE
+
 _ODD_SPACE = re.compile(r"[^\S ]")
 _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ]")
-_VARIATION_SELECTOR = re.compile("[\u180b-\u180d\ufe00-\ufe0f\U000e0100-\U000e01ef]")
-
-
-@cache
-def _is_invisible(char: str) -> bool:
-    return unicodedata.category(char) in ("Cf", "Cc", "Cs") or bool(_VARIATION_SELECTOR.match(char))
-
-
-def is_visible(text: str) -> bool:
-    return any(not char.isspace() and not _is_invisible(char) for char in text)
 
 
 def plain_spelling(text: str) -> tuple[str, Sequence[int] | None]:
@@ -25,12 +17,12 @@ def plain_spelling(text: str) -> tuple[str, Sequence[int] | None]:
     With it comes, unless offsets are unchanged, the offset in `text` of each offset in the plain text.
     """
     text = _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), _ODD_SPACE.sub(" ", text))
-    if text.isprintable() and unicodedata.is_normalized("NFC", text) and not _VARIATION_SELECTOR.search(text):
+    if unicodedata.is_normalized("NFC", text) and not INVISIBLE.search(text):
         return text, None
     letters: list[str] = []  # each with its marks
     starts: list[int] = []
     for offset, char in enumerate(text):
-        if _is_invisible(char):
+        if INVISIBLE.match(char):
             continue
         if letters and letters[-1] != " " and _joins(char):
             letters[-1] += char

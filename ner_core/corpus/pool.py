@@ -1,56 +1,27 @@
 """Which unlabelled sentences are learned from: the papers' filters, then no held-out text, no repeats, and a cap."""
 
-import re
 import unicodedata
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.corpus.hashing import Array
+from ner_core.corpus.invisible import INVISIBLE
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Words
 
-MIN_CHARACTERS = 10  # Chinese; the rest are for Vietnamese
-MIN_WORDS = 6
-MAX_WORDS = 60
-MAX_SYLLABLE_LETTERS = 10
-MAX_WORD_SYLLABLES = 3
 MAX_CHARACTERS = 1000  # not in the papers: a page with no full stop would otherwise be one training example
-
 FILTERS = ("too_short", "too_long", "long_syllable", "long_word", "garbled")
-_SYLLABLE = re.compile(r"[^\W_]+")
-_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff\u00ad]")
-
-
-def _plain(text: str) -> str:
-    return _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
 
 
 def filter_reason(text: str, lang: Lang, words: Words | None = None) -> str | None:
     """Which of `FILTERS` drops the sentence, if any. Without `words`, only what no segmentation could change."""
-    plain = _plain(text)
+    plain, language = INVISIBLE.sub("", unicodedata.normalize("NFC", text)), LANGUAGES[lang]
     if "\ufffd" in plain:
         return "garbled"
     if len(plain) > MAX_CHARACTERS:
         return "too_long"
-    if lang == "zh":
-        return "too_short" if len("".join(plain.split())) < MIN_CHARACTERS else None
-
-    syllables = _SYLLABLE.findall(plain)
-    if len(syllables) < MIN_WORDS:
-        return "too_short"
-    if max(map(len, syllables)) > MAX_SYLLABLE_LETTERS:
-        return "long_syllable"
-    if words is None:
-        return "too_long" if len(plain.split()) > MAX_WORDS * MAX_WORD_SYLLABLES else None
-    # Punctuation is no word, and 1.250.000 is one syllable.
-    found = (text[start:end] for start, end in pairwise([0, *words.ends]))
-    sizes = [len(word.split()) for word in found if _SYLLABLE.search(word)]
-    if len(sizes) < MIN_WORDS:
-        return "too_short"
-    if len(sizes) > MAX_WORDS:
-        return "too_long"
-    return "long_word" if max(sizes) > MAX_WORD_SYLLABLES else None
+    return language.pool_filter(plain) or (language.word_filter(text, words) if words else None)
 
 
 class Eligible(NamedTuple):

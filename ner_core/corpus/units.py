@@ -12,6 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from ner_core.corpus.hashing import Array, pair, place_weights, places_in, run_keys, scramble
+from ner_core.corpus.invisible import INVISIBLE
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
 
 # Kinds of code point. Those from _LETTER up join into a Vietnamese syllable.
@@ -38,7 +40,7 @@ def _describe(code: int) -> None:
     folded = plain.lower().replace("ð", "đ")
     if char.isspace():
         kind = _SPACE
-    elif category in ("Cf", "Cc") or "VARIATION SELECTOR" in unicodedata.name(char, ""):
+    elif INVISIBLE.match(char):
         kind = _INVISIBLE
     elif category[0] == "M":
         kind = _MARK
@@ -121,7 +123,7 @@ def units_of(texts: Sequence[str], lang: Lang) -> Units:
     offsets, before, kinds = shown[solid], kinds[solid - 1], kinds[solid]
     codes = codes[offsets]
     same_letter = (kinds == _MARK) & (before > _SPACE)
-    same_unit = same_letter | ((kinds == _LETTER) & (before >= _LETTER)) if lang == "vi" else same_letter
+    same_unit = same_letter | ((kinds == _LETTER) & (before >= _LETTER)) if LANGUAGES[lang].spaced else same_letter
 
     firsts = np.flatnonzero(~same_unit)
     letter_firsts = np.flatnonzero(~same_letter)

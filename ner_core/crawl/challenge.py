@@ -3,7 +3,7 @@
 import re
 
 from ner_core.crawl.faults import BlockedError
-from ner_core.crawl.markup import soup_of
+from ner_core.formats.markup import soup_of
 
 _MOST_VISIBLE_CHARACTERS = 600
 _SIGNS = re.compile(

@@ -20,7 +20,7 @@ from ner_core.crawl.sitemaps import fill_periods
 from ner_core.crawl.sites import Site
 from ner_core.crawl.store import Page, PageStore
 from ner_core.errors import EvertagError
-from ner_core.storage import PARTIAL_SUFFIX
+from ner_core.store.files import PARTIAL_SUFFIX
 
 __all__ = ["CrawlReport", "crawl"]
 

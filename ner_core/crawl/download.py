@@ -10,7 +10,7 @@ from typing import Any
 import requests
 
 from ner_core.crawl.faults import FetchError
-from ner_core.crawl.markup import decode
+from ner_core.formats.markup import decode
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from unicodedata import normalize
 from ner_core.corpus.records import Document
 from ner_core.crawl.addresses import date_in
 from ner_core.crawl.layout import Pick
-from ner_core.crawl.markup import Element, decode, lines_of, parse, select
 from ner_core.crawl.sites import Link, Site
 from ner_core.crawl.store import Page
+from ner_core.formats.markup import Element, decode, lines_of, parse, select
 
 _COLONS = ":： "
 _STARTS_WITH_LABEL = re.compile(r"[^:：\d]{1,20}[:：](?!//)")

@@ -17,7 +17,7 @@ from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.download import Reply, Session, download
 from ner_core.crawl.faults import BlockedError, FetchError, NotFoundError, StopError
 from ner_core.crawl.pace import Pace
-from ner_core.track.strict import Settings
+from ner_core.settings import Settings
 
 AGENT = "evertag"
 _MAX_REDIRECTS = 5

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from ner_core.storage import read_json, write_json
+from ner_core.store.files import read_json, write_json
 
 _REFUSALS_BEFORE_REST = 3
 _REST_SECONDS = 7 * 86_400

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from cssselect import HTMLTranslator, SelectorError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
-from ner_core.track.strict import Settings
+from ner_core.settings import Settings
 
 
 def _checked_pattern(pattern: str) -> str:

@@ -9,9 +9,9 @@ from ner_core.crawl.addresses import absolute
 from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.faults import FetchError, NotFoundError
 from ner_core.crawl.frontier import Place
-from ner_core.crawl.markup import soup_of
 from ner_core.crawl.scout import Scout
 from ner_core.crawl.sites import Link
+from ner_core.formats.markup import soup_of
 
 
 class _Sheet(NamedTuple):

@@ -15,7 +15,7 @@ from ner_core.crawl.faults import FetchError, StopError
 from ner_core.crawl.fetcher import Fetcher, Politeness
 from ner_core.errors import EvertagError
 from ner_core.formats.catalogue import entries_of_row
-from ner_core.storage import read_json, write_json
+from ner_core.store.files import read_json, write_json
 
 PAGE_SIZE = 100
 _COLUMNS = ("crName", "ccrAgeName", "collectionName")

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from ner_core.crawl.faults import StopError
-from ner_core.storage import read_json, write_json
+from ner_core.store.files import read_json, write_json
 
 
 class Pace:

@@ -15,9 +15,9 @@ from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.download import Reply
 from ner_core.crawl.faults import FetchError
 from ner_core.crawl.frontier import Period
-from ner_core.crawl.markup import Element
 from ner_core.crawl.scout import Scout
 from ner_core.crawl.sites import Link, Sitemap
+from ner_core.formats.markup import Element
 
 _MAX_BYTES = 50 * 2**20  # the sitemap protocol's limit
 _ANY_TIME = Period()

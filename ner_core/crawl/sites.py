@@ -11,9 +11,9 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from ner_core.crawl.addresses import absolute, date_in, host_of, path_of
 from ner_core.crawl.layout import ONE_OR_MORE, Layout, Pattern, Selector
-from ner_core.errors import EvertagError
-from ner_core.storage import fingerprint
-from ner_core.track.strict import Settings, unknown_name
+from ner_core.errors import EvertagError, unknown_name
+from ner_core.settings import Settings
+from ner_core.store.files import fingerprint
 
 SITE_NAMES = ("chnmuseum", "dantri")
 

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from ner_core.crawl.addresses import host_of
 from ner_core.errors import EvertagError
-from ner_core.storage import FORMAT_VERSION, check_format, fingerprint
+from ner_core.store.files import FORMAT_VERSION, check_format, fingerprint
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,9 @@ from ner_core.errors import EvertagError
 from ner_core.formats import json_rows
 from ner_core.formats.binary_tables import Cells, text_of
 from ner_core.formats.columns import column_named, key_of, keys_of
-from ner_core.formats.decoding import read_lines
 from ner_core.formats.files import files_in, stem_of, suffix_of
 from ner_core.formats.sheets import HEAD_ROWS, Sheet, read_sheets
+from ner_core.formats.text_files import read_lines
 
 _RELIC = keys_of("藏品名称, 文物名称, 藏品名, 文物名, crName, relic, relic name")
 _ERA = keys_of("年代, 时代, 朝代, 藏品年代, 文物年代, ccrAgeName, dynasty, era, period")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Record, Span
 from ner_core.errors import EvertagError
 from ner_core.formats.spans import checked_spans
@@ -97,7 +98,7 @@ def _tag_column(rows: Sequence[Row]) -> int:
 def _record_of(
     tokens: Sequence[str], tags: Sequence[tuple[int, str]], marks_ends: bool, path: Path, lang: Lang
 ) -> Record:
-    gap = " " if lang == "vi" else ""
+    gap = " " if LANGUAGES[lang].spaced else ""
     spans: list[Span] = []
     start, open_label, previous = 0, None, "the start of a sentence"
     for token, (number, tag) in zip(tokens, tags, strict=True):
@@ -114,7 +115,7 @@ def _record_of(
         start += len(token) + len(gap)
     if marks_ends and open_label:
         raise EvertagError(f"{path}, line {tags[-1][0]}: the sentence ends with {previous}, before the entity's E tag.")
-    text = gap.join(_WORD_JOINT.sub(" ", token) for token in tokens) if lang == "vi" else "".join(tokens)
+    text = gap.join(_WORD_JOINT.sub(" ", token) for token in tokens) if LANGUAGES[lang].spaced else "".join(tokens)
     return Record(text, checked_spans(text, spans, f"{path}, line {tags[0][0]}"))
 
 
@@ -134,4 +135,4 @@ def write_conll(records: Iterable[Record], scheme: str, lang: Lang) -> Iterator[
 
 
 def _tokens_of(text: str, lang: Lang) -> Sequence[str]:
-    return _VI_TOKEN.findall(text) if lang == "vi" else re.sub("[\t\r\n]", " ", text)
+    return _VI_TOKEN.findall(text) if LANGUAGES[lang].spaced else re.sub("[\t\r\n]", " ", text)

@@ -12,11 +12,11 @@ from ner_core.errors import EvertagError
 from ner_core.formats.binary_tables import text_of
 from ner_core.formats.columns import TEXT, column_named, key_of, keys_of
 from ner_core.formats.dates import DateColumn
-from ner_core.formats.decoding import joined, read_lines
 from ner_core.formats.files import children_of, files_in, stem_of, suffix_of
 from ner_core.formats.source import Source, open_source
+from ner_core.formats.text_files import joined, read_lines
 from ner_core.formats.texts import texts_of
-from ner_core.storage import fingerprint
+from ner_core.store.files import fingerprint
 
 _USUAL_NAMES = {
     "id": keys_of("id, doc_id, document_id, 编号, 藏品编号, mã"),

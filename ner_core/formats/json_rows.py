@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ner_core.errors import EvertagError
-from ner_core.formats.decoding import joined
 from ner_core.formats.limits import MAX_NESTING
+from ner_core.formats.text_files import joined
 
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _OPENING = re.compile(r'\s*(\[\s*$|(\[\s*)?\{\s*("[^"]*"\s*:|$))')

@@ -1,8 +1,8 @@
 """The text of a saved web page whose layout is unknown."""
 
-from ner_core.crawl.markup import lines_of, parse, select
-from ner_core.formats.decoding import joined
+from ner_core.formats.markup import lines_of, parse, select
 from ner_core.formats.source import Source
+from ner_core.formats.text_files import joined
 
 
 def title_and_text(source: Source) -> tuple[str, str]:

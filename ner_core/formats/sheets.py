@@ -12,9 +12,9 @@ from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.formats.binary_tables import Cells, parquet_tables, workbook_tables
 from ner_core.formats.columns import TYPE_WORDS, key_of
-from ner_core.formats.decoding import read_lines
 from ner_core.formats.files import suffix_of
 from ner_core.formats.limits import MAX_RECORD
+from ner_core.formats.text_files import read_lines
 
 _BINARY_READERS = {".xlsx": workbook_tables, ".xlsm": workbook_tables, ".parquet": parquet_tables}
 _OTHER_SPREADSHEETS = {".xls", ".ods", ".et", ".numbers"}

@@ -9,9 +9,9 @@ from typing import Literal
 from ner_core.corpus.records import Lang
 from ner_core.formats import conll, enamex, json_rows, sheets
 from ner_core.formats.columns import TEXT, key_of
-from ner_core.formats.decoding import read_lines
 from ner_core.formats.files import suffix_of
 from ner_core.formats.json_rows import Row
+from ner_core.formats.text_files import read_lines
 
 Kind = Literal["json", "table", "enamex", "conll", "text"]
 _HEAD_LINES = 200

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ner_core.corpus.records import Record
-from ner_core.model.tagger import Tagger
+from ner_core.tagging.tagger import Tagger
 
 _TEMPERATURES = (1.0, 1.4, 2.0, 2.8, 4.0, 5.6)
 _ENOUGH_RECORDS = 1000

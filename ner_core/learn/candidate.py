@@ -8,10 +8,10 @@ from safetensors.numpy import load_file
 from ner_core.learn.calibration import fitted_temperature
 from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.job import REPORT, Artifact, Job, Report
-from ner_core.model.features import KNOWLEDGE
-from ner_core.model.knowledge import Knowledge
-from ner_core.model.tagger import Tagger
-from ner_core.storage import read_json, write_json
+from ner_core.store.files import read_json, write_json
+from ner_core.tagging.features import KNOWLEDGE
+from ner_core.tagging.knowledge import Knowledge
+from ner_core.tagging.tagger import Tagger
 
 _FOR_LEARNING = ("weights.safetensors", REPORT, "*.parquet", "*.png")
 

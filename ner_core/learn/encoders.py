@@ -2,21 +2,22 @@
 
 from pathlib import Path
 
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
 from ner_core.learn.recipes import Teacher
 
-_DEFAULTS = {"zh": "google-bert/bert-base-chinese", "vi": "FacebookAI/xlm-roberta-base"}
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
 _PATIENCE = 10  # seconds
 
 
 def encoder_name(settings: Teacher, lang: Lang) -> str:
-    return settings.name or _DEFAULTS[lang]
+    return settings.name or LANGUAGES[lang].encoder
 
 
 def encoder_depth(settings: Teacher, lang: Lang) -> int | None:
-    """How many layers to keep, or None for all. XLM-R's top four cost a third of its time."""
-    return settings.layers or (8 if encoder_name(settings, lang) == _DEFAULTS["vi"] else None)
+    """How many layers to keep, or None for all."""
+    language = LANGUAGES[lang]
+    return settings.layers or (language.encoder_layers if encoder_name(settings, lang) == language.encoder else None)
 
 
 def why_unavailable(name: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ner_core.corpus.records import Record
-from ner_core.model.tagger import Tagger
+from ner_core.tagging.tagger import Tagger
 
 _RESAMPLES = 2000
 

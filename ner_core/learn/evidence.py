@@ -8,9 +8,9 @@ import pandas as pd
 from ner_core.corpus.hashing import Array, rows_of
 from ner_core.corpus.records import Lang, Record, Span
 from ner_core.learn.job import Job
-from ner_core.model.knowledge import KINDS, NAME, Knowledge, index_phrases
-from ner_core.model.sentences import Sentences
-from ner_core.model.tags import UNKNOWN
+from ner_core.tagging.knowledge import KINDS, NAME, Knowledge, index_phrases
+from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.tags import UNKNOWN
 
 FACT = ["key", "kind", "label"]  # `key` stands for every spelling of `phrase`
 GOLD = "(labels)"  # in place of a domain

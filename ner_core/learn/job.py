@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ner_core.corpus.dictionary import Dictionary
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.segmentation import SegmenterConfig
 from ner_core.corpus.units import text_keys
 from ner_core.learn.recipes import Recipe
-from ner_core.storage import fingerprint
-from ner_core.tables import read_records, write_records
+from ner_core.store.files import fingerprint
 
 Progress = Callable[[str], None]
 Report = dict[str, Any]

@@ -19,7 +19,7 @@ from ner_core.learn.encoders import encoder_name, why_unavailable
 from ner_core.learn.job import REPORT, Artifact, Inputs, Job, Progress, Run
 from ner_core.learn.recipes import Recipe
 from ner_core.learn.stages import Stage, stages_of
-from ner_core.storage import file_digest, fingerprint, read_json, whole_folder, write_json
+from ner_core.store.files import file_digest, fingerprint, read_json, whole_folder, write_json
 
 _SENTENCES, _LATEST = "sentences.npy", "latest.json"
 

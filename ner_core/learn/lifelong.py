@@ -7,16 +7,17 @@ import pandas as pd
 import pyarrow as pa
 from safetensors.numpy import save_file
 
+from ner_core.corpus.record_tables import read_records
 from ner_core.corpus.units import CAPITALISED
 from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.evidence import FACT, count_mentions, count_occurrences, gold_evidence, knowledge_of, summed
 from ner_core.learn.job import Job, Report
 from ner_core.learn.vectors import load_vectors
-from ner_core.model.features import KNOWLEDGE
-from ner_core.model.knowledge import NAME
-from ner_core.model.sentences import Sentences
-from ner_core.model.tagger import Tagger
-from ner_core.tables import read_records, read_table, write_table
+from ner_core.store.parquet import read_table, write_table
+from ner_core.tagging.features import KNOWLEDGE
+from ner_core.tagging.knowledge import NAME
+from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.tagger import Tagger
 
 SNAPSHOT = "snapshot.parquet"  # K
 GOLD_FACTS = "gold.parquet"  # Kt

@@ -9,11 +9,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.errors import EvertagError
-from ner_core.helpers import cores
 from ner_core.learn.job import Run
+from ner_core.learn.neural.weights import learned_weights, save_tensors
 from ner_core.learn.recipes import Optimiser
-from ner_core.model.weights import learned_weights, save_tensors
-from ner_core.storage import whole_file
+from ner_core.store.files import whole_file
+from ner_core.tagging.helpers import cores
 
 _WARM_UP = 0.05
 

@@ -11,8 +11,8 @@ from ner_core.corpus.hashing import Array, rows_of, run_keys
 from ner_core.corpus.units import Units, units_of
 from ner_core.learn.job import Job, Report
 from ner_core.learn.loop import device_for, optimise, seeded
-from ner_core.model.elmo import LanguageModel
-from ner_core.model.sentences import Encoded
+from ner_core.learn.neural.elmo import LanguageModel
+from ner_core.tagging.sentences import Encoded
 
 _HELD_OUT_ONE_IN = 100
 _MAX_HELD_OUT = 500

@@ -10,8 +10,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from pydantic.dataclasses import dataclass
 
 from ner_core.errors import EvertagError
-from ner_core.model.features import NEED_WORDS
-from ner_core.model.settings import STRICT, NetworkSettings, Share
+from ner_core.learn.neural.settings import STRICT, NetworkSettings, Share
+from ner_core.tagging.features import NEED_WORDS
 
 PRETRAINED = frozenset({"elmo", "vectors"})  # the features that are learned from the pool
 

@@ -13,8 +13,8 @@ from ner_core.corpus.records import Record, Span
 from ner_core.corpus.units import text_keys
 from ner_core.learn.job import Inputs
 from ner_core.learn.recipes import SelfTraining
-from ner_core.model.sentences import Sentences
-from ner_core.model.tagger import Tagger
+from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.tagger import Tagger
 
 _CHUNK = 5000
 _WORTH_LEARNING = 0.2  # expected mentions

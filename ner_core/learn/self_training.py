@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.learn.job import REPORT, Job, Report, Run
 from ner_core.learn.loop import device_for
+from ner_core.learn.neural.model import Model
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.recipes import PRETRAINED
 from ner_core.learn.selection import Guess, averaged, guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, train_on_gold, with_swapped
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
-from ner_core.model.model import Model
-from ner_core.storage import read_json
-from ner_core.tables import read_records, write_records
+from ner_core.store.files import read_json
 
 SELECTED = "selected.parquet"  # all that has moved from U to L so far; extra["round"] says when
 _SECOND_OPINION = "second_opinion.parquet"

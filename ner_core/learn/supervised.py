@@ -13,16 +13,16 @@ from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import dev_report, evaluate
 from ner_core.learn.evidence import gold_evidence, knowledge_of
 from ner_core.learn.job import Job, Report, Run
+from ner_core.learn.neural.elmo import FrozenLayers, LanguageModel
+from ner_core.learn.neural.model import Model
+from ner_core.learn.neural.network import Pretrained
+from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.recipes import Training
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
 from ner_core.learn.vectors import load_vectors
-from ner_core.model.elmo import FrozenLayers, LanguageModel
-from ner_core.model.features import NEED_DICTIONARY, Featurizer
-from ner_core.model.model import Model
-from ner_core.model.network import Pretrained
-from ner_core.model.settings import NetworkSettings
-from ner_core.model.tags import UNKNOWN, Tagset
+from ner_core.tagging.features import NEED_DICTIONARY, Featurizer
+from ner_core.tagging.tags import UNKNOWN, Tagset
 
 MAX_LABELS = 64
 _FOLDS = 5

@@ -8,9 +8,10 @@ from itertools import cycle, islice
 import numpy as np
 
 from ner_core.corpus.dictionary import Dictionary
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Record, Span
 from ner_core.corpus.units import units_of
-from ner_core.model.tags import UNKNOWN
+from ner_core.tagging.tags import UNKNOWN
 
 _SWAP_RATE = 0.7
 _MIN_AGREEMENTS = 2
@@ -50,7 +51,7 @@ def labels_of_types(gold: Sequence[Record], dictionary: Dictionary) -> dict[str,
 def _spelled_alike(entries: list[str], mentions: Sequence[str], lang: Lang) -> list[str]:
     """Catalogue names carry numbers, quotes and remarks that running text leaves out: keep those that do not."""
     shapes = Counter(units_of(mentions, lang).shapes.tolist())
-    usual = [shape for shape, count in shapes.items() if count >= 0.02 * shapes.total() or lang == "vi"]
+    usual = [shape for shape, count in shapes.items() if count >= 0.02 * shapes.total() or LANGUAGES[lang].spaced]
     units = units_of(entries, lang)
     odd = np.bincount(units.owners, ~np.isin(units.shapes, usual), len(entries))
     shortest, longest = min(map(len, mentions)), max(map(len, mentions))

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.learn.encoders import encoder_depth, encoder_name, why_unavailable
 from ner_core.learn.job import Inputs, Job, Report
 from ner_core.learn.loop import device_for, seeded
+from ner_core.learn.neural.model import Model
+from ner_core.learn.neural.network import Pretrained
+from ner_core.learn.neural.settings import NetworkSettings
+from ner_core.learn.neural.transformer import Transformer
 from ner_core.learn.recipes import Teacher
 from ner_core.learn.selection import guesses
 from ner_core.learn.supervised import design_for, scored
 from ner_core.learn.training import Lesson, train
-from ner_core.model.model import Model
-from ner_core.model.network import Pretrained
-from ner_core.model.settings import NetworkSettings
-from ner_core.model.tagger import Tagger
-from ner_core.model.transformer import Transformer
-from ner_core.tables import read_records, write_records
+from ner_core.tagging.tagger import Tagger
 
 _NETWORK = NetworkSettings(("transformer",), width=128, hidden=0, window=0, dropout=0.1)
 _SAVE_EVERY = 1000

@@ -15,14 +15,14 @@ from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Run
 from ner_core.learn.loop import device_for, optimise, seeded
+from ner_core.learn.neural.model import Model
+from ner_core.learn.neural.network import Network, Pretrained
+from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.recipes import Training
-from ner_core.model.features import Featurizer
-from ner_core.model.knowledge import Knowledge
-from ner_core.model.model import Model
-from ner_core.model.network import Network, Pretrained
-from ner_core.model.sentences import Sentences
-from ner_core.model.settings import NetworkSettings
-from ner_core.model.tags import FREE, Tagset
+from ner_core.tagging.features import Featurizer
+from ner_core.tagging.knowledge import Knowledge
+from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.tags import FREE, Tagset
 
 _TABLE = "categories.table.weight"
 _MISSED = 0.6  # the share of mentions that weak labels are taken to leave unknown

@@ -11,7 +11,7 @@ from ner_core.corpus.hashing import Array, run_keys
 from ner_core.corpus.units import units_of
 from ner_core.errors import EvertagError
 from ner_core.learn.job import Job, Report
-from ner_core.model.features import Featurizer
+from ner_core.tagging.features import Featurizer
 
 _FILE = "vectors.safetensors"
 _CHUNK = 10_000

@@ -12,13 +12,13 @@ import numpy as np
 
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.hashing import Array, rows_of
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Record, Span
 from ner_core.corpus.units import SYMBOL, Units, units_of
-from ner_core.model.tags import UNKNOWN
+from ner_core.tagging.tags import UNKNOWN
 
 RELIC_LABELS = {"relic": "CRN", "dynasty": "CRD", "museum": "MC", "find_spot": "UL"}
 _FOREIGN = 0.3  # a unit is foreign to a type if it is this much rarer in its entries than in the text
-_SHORTEST = 3  # units; a shorter Chinese entry is most often an ordinary word
 # A catalogue says 唐 and 赤壁图卷 where running text says 唐代晚期 and 《赤壁图》卷. It has no find-spots at all.
 _ERA_ENDING = re.compile("(?:代(?![表替])|朝(?![鲜廷]))?(?:时期|时代|年间|[早中晚前后末初]期|[初末]年?|时)?")
 _TITLE = re.compile("《([^《》\n]{3,30})》")
@@ -71,7 +71,7 @@ def weak_labels(
     """`fields` are those of each text's page. `labels` names the entity type of each dictionary type and field."""
     units, examples = units_of(texts, lang), dictionary.examples() if dictionary else {}
     matches = dictionary.find(texts) if dictionary else [[] for _ in texts]
-    relics = "\n".join(examples.get("relic", ())) if lang == "zh" else ""
+    relics = "\n".join(examples.get("relic", ())) if LANGUAGES[lang].has_relic_catalogues else ""
     clues = [
         (owner, clue)
         for owner, text in enumerate(texts)
@@ -89,7 +89,7 @@ def weak_labels(
         apart = symbol if after - first == 1 else foreign.get(span.label, symbol)
         opens = first == units.bounds[owner] or apart[first - 1] or (first == reached and after - first > 1)
         closes = after == units.bounds[owner + 1] or apart[after]
-        long_enough = after - first >= _SHORTEST or span.label == "dynasty" or lang != "zh"
+        long_enough = after - first >= LANGUAGES[lang].shortest_name or span.label == "dynasty"
         trusted = whole or (opens and closes and long_enough)
         unknown[first:after] = not trusted
         if trusted:

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from ner_core.corpus.records import Record, Span
 from ner_core.learn.evaluation import score
-from ner_core.model.tagger import Tagger
 from ner_core.results.mentions import columns_of, mentions_table
 from ner_core.results.names import spelling_keys
-from ner_core.results.tables import read_counts
-from ner_core.track.sentences import sentences_table
-from ner_core.track.shards import ID
-from ner_core.track.track import Track
+from ner_core.stages.sentences import sentences_table
+from ner_core.stages.tables import read_counts
+from ner_core.stages.track import Track
+from ner_core.store.shards import ID
+from ner_core.tagging.tagger import Tagger
 
 SENTENCES = 4000  # of the newest, shared among the domains
 _PER_TYPE, _EXAMPLES, _MISTAKES = 15, 3, 300

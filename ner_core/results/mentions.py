@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from ner_core.results.names import Names
-from ner_core.storage import fingerprint
-from ner_core.track import entities
-from ner_core.track.sentences import sentences_table
-from ner_core.track.shards import ID, ShardedTable, Stamp, outdated, version_of
-from ner_core.track.track import Track
+from ner_core.stages import entities
+from ner_core.stages.sentences import sentences_table
+from ner_core.stages.track import Track
+from ner_core.store.files import fingerprint
+from ner_core.store.shards import ID, ShardedTable, Stamp, outdated, version_of
 
 # `name` is the text or its alias. A mention that the list added has no score and no model.
 SCHEMA = entities.SCHEMA.append(pa.field("name", pa.string()))

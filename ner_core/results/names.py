@@ -12,12 +12,11 @@ from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.phrases import MAX_PHRASE_UNITS
 from ner_core.corpus.records import Entry, Lang, Span
 from ner_core.corpus.units import text_keys, units_of
-from ner_core.errors import EvertagError
+from ner_core.errors import EvertagError, unknown_name
 from ner_core.formats.binary_tables import text_of
 from ner_core.formats.columns import column_named, key_of, keys_of
 from ner_core.formats.files import files_in
 from ner_core.formats.sheets import read_sheets
-from ner_core.track.strict import unknown_name
 
 _COLUMNS = [
     keys_of("text, alias, mention, 原文, 别名, cụm từ"),

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from ner_core.results.mentions import columns_of, mentions_table
 from ner_core.results.names import Names
-from ner_core.track.documents import documents_table
-from ner_core.track.shards import ID
-from ner_core.track.track import Track
+from ner_core.stages.documents import documents_table
+from ner_core.stages.track import Track
+from ner_core.store.shards import ID
 
 
 def _first_mentions(track: Track, domain: str) -> dict[tuple[str, str], str]:

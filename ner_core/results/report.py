@@ -7,15 +7,15 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from ner_core.model.tagger import Tagger
+from ner_core.corpus.record_tables import read_records
 from ner_core.results.examples import dev_examples, entity_examples
-from ner_core.storage import file_digest, fingerprint, whole_file
-from ner_core.tables import read_records
-from ner_core.track.documents import documents_table
-from ner_core.track.labels import dev_file
-from ner_core.track.registry import Registry
-from ner_core.track.track import Outcome, Track
-from ner_core.track.versions import Versions
+from ner_core.stages.documents import documents_table
+from ner_core.stages.labels import dev_file
+from ner_core.stages.track import Outcome, Track
+from ner_core.store.files import file_digest, fingerprint, whole_file
+from ner_core.store.registry import Registry
+from ner_core.store.versions import Versions
+from ner_core.tagging.tagger import Tagger
 
 _VERSIONS_KEPT = 30
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ner_core.storage import whole_file
+from ner_core.store.files import whole_file
 
 # Where Excel splits at semicolons, as it does in Vietnam, a cell may also start after one, or after a line end.
 _FORMULA = re.compile(r'(?:^|(?<=[;\r\n]))(?=[\s"]*[=+\-@＝＋－＠])')

@@ -8,7 +8,7 @@ import numpy as np
 
 from ner_core.corpus.hashing import Array, pair
 from ner_core.corpus.records import Record
-from ner_core.model.tagger import Tagger
+from ner_core.tagging.tagger import Tagger
 
 _CHUNK = 5000
 _TEMPERATURE = 2  # at least; a model of few labels and no dev set is too sure of itself to show its doubts

@@ -14,7 +14,7 @@ def check(project: Path, track: str | None) -> None:
 
     loaded = load_project(project)
 
-    from ner_core.review.audit import audit
+    from ner_core.stages.audit import audit
     from pipelines.graph import definitions_of
 
     definitions_of(loaded)  # only Dagster can tell a bad cron line

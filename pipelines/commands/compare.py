@@ -15,7 +15,7 @@ _SHOWN = 15
 @track_option
 def compare(first: str, second: str, project: Path, track: str | None) -> None:
     """Explain the change from model A to model B: inputs, mentions gained and lost, and F1 with paired intervals."""
-    from ner_core.track import comparison
+    from ner_core.stages import comparison
     from pipelines.project import load_project
 
     chosen, first = find_model(load_project(project).chosen(track), first)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from pipelines.commands.learning import learning_options, track_config
 from pipelines.commands.shared import print_table, say
+from pipelines.commands.training_options import learning_options, track_config
 
 
 @click.command("cross-domain")
@@ -14,7 +14,7 @@ from pipelines.commands.shared import print_table, say
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def cross_domain(as_json: bool, **options: Any) -> None:
     """Score each domain of the labels with a model trained on the others. It resumes if called from the same folder."""
-    from ner_core.track.training import score_across_domains
+    from ner_core.stages.training import score_across_domains
 
     scores = score_across_domains(track_config(**options), Path("cross-domain").resolve(), say)
     mean = fmean(one.f1 for one in scores.values())

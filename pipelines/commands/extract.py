@@ -11,7 +11,7 @@ from ner_core.errors import EvertagError
 from pipelines.commands.shared import PATH, project_option, say, track_option
 
 if TYPE_CHECKING:
-    from ner_core.track.track import Track
+    from ner_core.stages.track import Track
     from pipelines.project import Project
 
 _PREVIEWED = 3
@@ -23,7 +23,7 @@ def _print(document: Document, **about: Any) -> None:
 
 
 def _crawled_domain(project: "Project", track: str | None, domain: str | None) -> tuple["Track", str]:
-    from ner_core.track.track import check_known
+    from ner_core.errors import check_known
 
     crawled = [(one, name) for one in project.chosen(track) for name in one.domains if one.config.domains[name].site]
     check_known("crawled domain", [domain] if domain else [], [name for _, name in crawled])

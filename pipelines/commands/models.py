@@ -7,13 +7,13 @@ from ner_core.errors import EvertagError
 from pipelines.commands.shared import print_table, project_option, track_option
 
 if TYPE_CHECKING:
-    from ner_core.track.registry import Model, Registry
-    from ner_core.track.track import Track
+    from ner_core.stages.track import Track
+    from ner_core.store.registry import Model, Registry
 
 
 def find_model(tracks: "list[Track]", version: str) -> "tuple[Track, str]":
     """The model that a version, its first characters, `champion` or `candidate` stands for."""
-    from ner_core.track.registry import Registry
+    from ner_core.store.registry import Registry
 
     found = []
     for track in tracks:
@@ -43,7 +43,7 @@ def models(project: Path, track: str | None, as_json: bool) -> None:
     import json
     from dataclasses import asdict
 
-    from ner_core.track.registry import Registry
+    from ner_core.store.registry import Registry
     from pipelines.project import load_project
 
     for chosen in load_project(project).chosen(track):

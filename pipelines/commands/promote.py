@@ -14,8 +14,8 @@ from pipelines.commands.shared import project_option, say, track_option
 @track_option
 def promote(version: str | None, release: bool, project: Path, track: str | None) -> None:
     """Roll back or forward to a version, and pin it until it is released."""
-    from ner_core.track.gate import pin
-    from ner_core.track.registry import Registry
+    from ner_core.stages.gate import pin
+    from ner_core.store.registry import Registry
     from pipelines.instance import open_runner
     from pipelines.project import load_project
     from pipelines.steps import Step

@@ -9,14 +9,14 @@ from ner_core.errors import EvertagError
 from pipelines.commands.shared import print_table, project_option, say, track_option
 
 if TYPE_CHECKING:
-    from ner_core.track.track import Track
+    from ner_core.stages.track import Track
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _show_results(track: "Track") -> None:
-    from ner_core.track.entities import commonest_mentions
-    from ner_core.track.registry import Registry
+    from ner_core.stages.entities import commonest_mentions
+    from ner_core.store.registry import Registry
 
     if Registry(track.paths).champion:
         print_table(f"{track.name}: the commonest entities", ["label", "text", "mentions"], commonest_mentions(track))

@@ -10,7 +10,7 @@ import click
 
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
-from ner_core.storage import whole_file
+from ner_core.store.files import whole_file
 
 PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a path
 project_option = click.option(

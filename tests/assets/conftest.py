@@ -4,9 +4,9 @@ import dagster as dg
 import pytest
 
 from assets.factory import track_graph
-from ner_core.track.config import TrackConfig
-from ner_core.track.paths import TrackPaths
-from ner_core.track.track import Track
+from ner_core.stages.config import TrackConfig
+from ner_core.stages.track import Track
+from ner_core.store.paths import TrackPaths
 from pipelines.project import shipped_project
 
 

@@ -6,13 +6,13 @@ import pytest
 
 from ner_core import Record
 from ner_core.corpus.dictionary import Dictionary
+from ner_core.corpus.record_tables import write_records
 from ner_core.formats.catalogue import read_entries
 from ner_core.formats.labels import read_labels
 from ner_core.learn.job import Inputs
 from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
 from ner_core.learn.swapping import Swapper
-from ner_core.tables import write_records
 
 STARTER = resources.files("pipelines.demo") / "starter"
 TINY = {

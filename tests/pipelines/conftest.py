@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from ner_core.track.registry import Registry
+from ner_core.store.registry import Registry
 from pipelines.cli import main
 from pipelines.demo.server import SampleSites
 from pipelines.instance import open_runner

@@ -7,7 +7,7 @@ import pytest
 
 from ner_core import Tagger
 from ner_core.learn.learner import Learner
-from pipelines.commands.learning import parse_overrides
+from pipelines.commands.training_options import parse_overrides
 
 SENTENCE = "这件商代铜鼎现藏于中国国家博物馆。"
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -9,11 +10,11 @@ import pandas as pd
 import pytest
 
 from ner_core import Tagger
-from ner_core.model.windows import CHUNK_CHARACTERS
-from ner_core.track.documents import update_documents
-from ner_core.track.entities import update_entities
-from ner_core.track.sentences import update_sentences
-from ner_core.track.track import BusyError
+from ner_core.corpus.languages import LANGUAGES
+from ner_core.stages.documents import update_documents
+from ner_core.stages.entities import update_entities
+from ner_core.stages.sentences import update_sentences
+from ner_core.stages.track import BusyError
 from pipelines import build_definitions
 from pipelines.steps import HOLDER_TAG
 
@@ -62,7 +63,7 @@ def test_entities_holds_what_the_tagger_finds_however_its_files_are_cut_up(bench
         config["tracks"]["relics"] |= {"sources": [{"files": "own.jsonl"}], "objects": None}
     tagged = Tagger.load(bench.relics.paths.champion).tag(texts.values())
     expected = [(id, *span[:4]) for id, record in zip(texts, tagged, strict=True) for span in record.spans]
-    monkeypatch.setitem(CHUNK_CHARACTERS, "zh", 100)
+    monkeypatch.setitem(LANGUAGES, "zh", replace(LANGUAGES["zh"], chunk_characters=100))
     for stage in (update_documents, update_sentences, update_entities):
         stage(bench.relics, "own")
     rows = pd.read_parquet(bench.relics.paths.entities("own"), columns=["document_id", "start", "end", "label", "text"])

@@ -9,12 +9,12 @@ import pytest
 from lxml import etree, html
 
 from ner_core.results.report import Crawl, History, update_report
-from ner_core.results.tables import update_tables
-from ner_core.review.queue import update_queue
-from ner_core.track.documents import update_documents
-from ner_core.track.entities import update_entities
-from ner_core.track.labels import update_labels
-from ner_core.track.sentences import update_sentences
+from ner_core.stages.documents import update_documents
+from ner_core.stages.entities import update_entities
+from ner_core.stages.labels import update_labels
+from ner_core.stages.review_queue import update_queue
+from ner_core.stages.sentences import update_sentences
+from ner_core.stages.tables import update_tables
 
 
 def queued(bench):

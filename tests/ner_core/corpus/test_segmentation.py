@@ -132,10 +132,8 @@ def test_words_cover_any_text_and_keep_matches_whole(lang, texts):
         assert not any(match.start < end < match.end for match in matches for end in ends)
 
 
-def test_version_follows_the_dictionary():
-    versions = [Segmenter("zh", dictionary=dictionary_of("zh", name)).version for name in ("故宫", "故宫", "铜鼎")]
-    assert versions[0] == versions[1]
-    assert len({*versions, Segmenter("zh").version, Segmenter("vi").version}) == 4
+def test_each_segmenter_has_a_version_of_its_own():
+    assert Segmenter("zh").version == Segmenter("zh").version != Segmenter("vi").version
 
 
 def test_real_pyltp_segments_and_keeps_entries_whole(ltp, shared_data):

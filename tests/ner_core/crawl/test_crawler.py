@@ -131,7 +131,10 @@ def test_a_full_disk_is_reported_and_loses_nothing(herbarium):
 CRAWL = """
 import json, sys
 from pathlib import Path
-from ner_core.crawl import crawler, fetcher, sites, store
+from ner_core.crawl import crawler
+from ner_core.crawl import fetcher
+from ner_core.crawl import sites
+from ner_core.crawl import store
 folder = Path(sys.argv[2])
 site = sites.site_named(None, json.loads(sys.argv[1]))
 crawler.crawl(site, "ferns", store.PageStore(folder / "pages"), fetcher.Politeness(delay=0), folder / "pace")

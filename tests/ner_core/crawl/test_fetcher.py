@@ -108,7 +108,8 @@ def test_a_long_retry_after_holds_for_later_crawls(server, tmp_path, header):
 WORKER = """
 import sys, time
 from pathlib import Path
-from ner_core.crawl.fetcher import Fetcher, Politeness
+from ner_core.crawl.fetcher import Fetcher
+from ner_core.crawl.fetcher import Politeness
 url, folder, skew = sys.argv[1:]
 clock = time.time
 time.time = lambda: clock() + float(skew)

@@ -4,7 +4,7 @@ from ner_core import Record, Span, Tagger
 from ner_core.corpus.records import Words
 from ner_core.learn.evidence import GOLD, count_mentions, count_occurrences, knowledge_of, summed
 from ner_core.learn.lifelong import SNAPSHOT, read_frame
-from ner_core.model.sentences import Sentences
+from ner_core.tagging.sentences import Sentences
 
 
 def sentence(marked):

@@ -3,9 +3,9 @@ import pytest
 from gensim.models import KeyedVectors
 
 from ner_core import EvertagError, Record
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.learn.vectors import load_vectors
-from ner_core.model.features import Featurizer
-from ner_core.tables import read_records, write_records
+from ner_core.tagging.features import Featurizer
 
 
 def test_elmo_learns_stands_while_little_is_new_and_then_goes_on(learner, starter_inputs, tmp_path):

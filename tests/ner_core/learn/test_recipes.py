@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from ner_core import EvertagError, Record, Span, Tagger
+from ner_core.corpus.record_tables import write_records
+from ner_core.learn.neural.model import Model
 from ner_core.learn.recipes import recipe_named
-from ner_core.model.model import Model
-from ner_core.tables import write_records
 
 
 @pytest.mark.parametrize(

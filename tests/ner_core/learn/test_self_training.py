@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from ner_core import Record, Span, Tagger
+from ner_core.corpus.record_tables import read_records
 from ner_core.learn.recipes import SelfTraining
 from ner_core.learn.selection import Guess, averaged, guesses, select
 from ner_core.learn.self_training import SELECTED
 from ner_core.learn.swapping import Swapper
-from ner_core.tables import read_records
 
 ROUNDS = {"self_training": {"rounds": 2, "steps": 20, "per_round": 40}}
 

@@ -8,14 +8,14 @@ import torch
 import transformers
 
 from ner_core import Record, Tagger
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.learn import student as teaching
 from ner_core.learn.job import Job, Run
+from ner_core.learn.neural.transformer import Transformer
 from ner_core.learn.selection import may_hold_mention
 from ner_core.learn.teacher import lessons_file
-from ner_core.model.features import Featurizer
-from ner_core.model.transformer import Transformer
-from ner_core.tables import read_records, write_records
-from ner_core.track.config import TrackConfig
+from ner_core.stages.config import TrackConfig
+from ner_core.tagging.features import Featurizer
 
 FIRST = {"network": {"width": 16, "hidden": 8}, "training": {"max_steps": 40, "checks": 1}}
 

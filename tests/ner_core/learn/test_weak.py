@@ -3,7 +3,7 @@ import pytest
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.records import Entry
 from ner_core.learn.weak import RELIC_LABELS, weak_labels
-from ner_core.model.tags import UNKNOWN
+from ner_core.tagging.tags import UNKNOWN
 
 ENTRIES = {
     "relic": ["青花瓶", "彩陶双耳罐", "双耳罐", "仇英赤壁图卷", "碗"],

@@ -4,11 +4,11 @@ import os
 import pytest
 
 from ner_core.errors import EvertagError
-from ner_core.review.audit import audit
 from ner_core.review.splits import read_splits
-from ner_core.track.config import LabelFiles, TrackConfig
-from ner_core.track.paths import TrackPaths
-from ner_core.track.track import Track
+from ner_core.stages.audit import audit
+from ner_core.stages.config import LabelFiles, TrackConfig
+from ner_core.stages.track import Track
+from ner_core.store.paths import TrackPaths
 
 BRONZE, JADE, MIRROR = "商代铜鼎。", "汉代玉璧。", "唐代铜镜。"
 

@@ -1,0 +1,58 @@
+"""What a language must say of itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ner_core.corpus.invisible import INVISIBLE_RANGES
+from ner_core.corpus.records import Lang, Words
+from ner_core.store.files import fingerprint
+
+# Parts of the patterns that find a sentence's end.
+LINE_BREAKS = "\n\r\u2028\u2029"
+CLOSERS = rf"[”’」』）)\]{INVISIBLE_RANGES}]*"
+
+
+@dataclass(frozen=True)
+class SegmenterConfig:
+    """With `ltp_model` (LTP 3.4's cws.model), Chinese is segmented by pyltp under the interpreter `ltp_python`."""
+
+    ltp_model: Path | None = None
+    ltp_python: Path | None = None
+
+
+class WordCutter(ABC):
+    """An outside segmenter. It loads at the first call of `cut`, so asking for its version is cheap."""
+
+    package: str
+    slow = False  # slower than looking a text's words up, so a track keeps them
+    name_pos = ""  # the part of speech of a dictionary entry
+
+    @abstractmethod
+    def cut(self, texts: Sequence[str]) -> list[Words]:
+        """The texts are in NFC, and their only white space is the plain space."""
+
+    def version(self) -> str:
+        from importlib import metadata  # slow to import, and tagging has no use for it
+
+        return fingerprint(self.package, metadata.version(self.package))
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any process that `cut` started."""
+
+
+@dataclass(frozen=True)
+class Language:
+    code: Lang
+    spaced: bool  # a unit is then a run of letters, and otherwise one character
+    sentence_ends: Callable[[str], Iterator[int]]
+    word_cutter: Callable[[SegmenterConfig], WordCutter]
+    pool_filter: Callable[[str], str | None]  # why a sentence, in NFC with nothing invisible, is not learned from
+    word_filter: Callable[[str, Words], str | None]  # the same, once its words are known
+    chunk_characters: int  # tens of thousands of units, which are tagged at a time
+    encoder: str  # the default transformer's id on the hub
+    encoder_layers: int | None = None  # how many of its lowest layers are worth their time; by default, all
+    code_pages: tuple[str, ...] = ()  # what files may be saved in, besides Unicode
+    shortest_name: int = 1  # in units; a shorter dictionary entry is most often an ordinary word
+    has_relic_catalogues: bool = False  # weak labels then know how its texts word eras, titles and find-spots

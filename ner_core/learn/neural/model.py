@@ -1,0 +1,71 @@
+"""A model in training, and the folder that it is saved as."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from ner_core.corpus.records import Record
+from ner_core.learn.neural.network import Network, Pretrained
+from ner_core.learn.neural.settings import NetworkSettings
+from ner_core.learn.neural.weights import learned_weights, save_tensors
+from ner_core.store.files import read_json, write_json
+from ner_core.tagging.features import Featurizer
+from ner_core.tagging.tagger import Tagger
+from ner_core.tagging.tags import Tagset
+
+WEIGHTS = "weights.safetensors"  # only training reads it; tagging reads network.onnx
+
+
+@dataclass(frozen=True)
+class Model:
+    featurizer: Featurizer
+    tagset: Tagset
+    network: Network
+
+    def tagger(self) -> Tagger:
+        """The same tagging code as a loaded model's, over the torch network."""
+        return Tagger(self.featurizer, self.tagset, self.network.crf.moves().numpy(force=True), self.network.emissions)
+
+    def save(self, folder: Path, card: Mapping[str, Any]) -> None:
+        about = {"lang": self.featurizer.lang, "labels": self.tagset.labels, "network": asdict(self.network.settings)}
+        write_json(folder / "model.json", {**card, **about})
+        self.featurizer.save(folder)
+        save_tensors(learned_weights(self.network), folder / WEIGHTS)
+        save_tensors({"transitions": self.network.crf.moves()}, folder / "crf.safetensors")
+        if not self.featurizer.pieces:
+            self._export(folder / "network.onnx")
+
+    @classmethod
+    def load(cls, folder: Path, given: Pretrained, device: torch.device) -> "Model":
+        card, featurizer = read_json(folder / "model.json"), Featurizer.load(folder)
+        tagset = Tagset(tuple(card["labels"]))
+        network = Network(NetworkSettings(**card["network"]), featurizer, tagset, given)
+        network.load_state_dict(network.state_dict() | load_file(folder / WEIGHTS))
+        return cls(featurizer, tagset, network.to(device))
+
+    def _export(self, path: Path) -> None:
+        encoded = self.featurizer.encode(self.featurizer.sentences([Record("a b c"), Record("a b")]))
+        inputs = self.network.tensors(encoded.padded(torch.arange(2).numpy())[0])
+        axes = {name: {0: "steps", 1: "sentences"} for name in encoded.columns} | {"lengths": {0: "sentences"}}
+        with warnings.catch_warnings():
+            # The tracing exporter is deprecated, but the new one unrolls an LSTM to a fixed number of steps.
+            warnings.simplefilter("ignore")
+            graph = _Emissions(self.network, list(inputs)).eval()
+            torch.onnx.export(
+                graph, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes, dynamo=False
+            )
+
+
+class _Emissions(nn.Module):
+    def __init__(self, network: Network, names: list[str]) -> None:
+        super().__init__()
+        self.network, self.names = network, names
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.network(dict(zip(self.names, inputs, strict=True)))[0]

@@ -1,1 +1,0 @@
-"""Features, the network, the CRF and tagging."""

@@ -1,0 +1,150 @@
+"""What `evertag check` looks for. It reads the user's files, writes nothing and asks no server."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from ner_core.corpus.records import Lang, Record
+from ner_core.corpus.units import text_keys
+from ner_core.errors import EvertagError, plain_faults, unknown_name
+from ner_core.formats.catalogue import read_entries
+from ner_core.formats.documents import read_documents
+from ner_core.results.names import Names
+from ner_core.review.splits import Sentence, Splits, read_splits, same_sentences
+from ner_core.stages.track import Track
+
+RARE_IN_TRAIN, RARE_IN_DEV = 20, 10
+_SHOWN = 5
+_SAMPLE = 1000  # rows of each dictionary and source: enough to try their columns and encoding
+
+
+class Problem(NamedTuple):
+    """An error would stop a run or spoil its model. A warning is worth a look."""
+
+    level: Literal["error", "warning"]
+    message: str
+
+
+def _listed(head: str, examples: Sequence[str]) -> str:
+    more = [f"and {len(examples) - _SHOWN:,} more"] if len(examples) > _SHOWN else []
+    return "\n  ".join([head, *examples[:_SHOWN], *more])
+
+
+def _quoted(sentence: Sentence) -> str:
+    return f"{sentence.file}: {sentence.record.text[:60]}"
+
+
+def _mentions(record: Record) -> str:
+    return ", ".join(f"{span.label} {span.text}" for span in record.spans) or "no entity"
+
+
+def _predictions(sentences: Sequence[Sentence]) -> Iterator[Problem]:
+    scored = Counter(one.file for one in sentences for span in one.record.spans if span.score is not None)
+    for file, count in scored.items():
+        yield Problem(
+            "error",
+            f"{file} holds {count:,} spans with a score, as a model's output does. A model would learn that one's "
+            "mistakes, or be scored against them. Correct them in a labelling tool or, if right, remove the scores.",
+        )
+
+
+def _contradictions(sentences: Sequence[Sentence], lang: Lang) -> Iterator[Problem]:
+    def labelling(record: Record) -> tuple[tuple[str, int], ...]:
+        keys = text_keys([span.text for span in record.spans], lang).tolist()
+        return tuple(zip((span.label for span in record.spans), keys, strict=True))
+
+    clashes = []
+    for group in same_sentences(sentences, lang):
+        ways = list({labelling(sentences[place].record): sentences[place] for place in group}.values())
+        if len(ways) > 1:
+            sides = " against ".join(f"[{_mentions(way.record)}] in {way.file}" for way in ways)
+            clashes.append(f"{ways[0].record.text[:60]} has {sides}")
+    if clashes:
+        yield Problem("warning", _listed(f"Sentences that are labelled in two ways: {len(clashes):,}.", clashes))
+
+    types: dict[str, Counter[str]] = defaultdict(Counter)
+    for span in (span for sentence in sentences for span in sentence.record.spans):
+        types[span.text][span.label] += 1
+    mixed = [
+        f"{text}: {', '.join(f'{label} {count}' for label, count in counts.most_common())}"
+        for text, counts in sorted(types.items(), key=lambda item: -item[1].total())
+        if len(counts) > 1
+    ]
+    if mixed:
+        head = f"Names that have more than one type, which their context may justify: {len(mixed):,}."
+        yield Problem("warning", _listed(head, mixed))
+
+
+def _type_counts(sentences: Sequence[Sentence]) -> Counter[str]:
+    return Counter(span.label for sentence in sentences for span in sentence.record.spans)
+
+
+def _types(splits: Splits, declared: Sequence[str]) -> Iterator[Problem]:
+    train, dev = _type_counts(splits.train), _type_counts(splits.dev)
+    common = [label for label in train if train[label] >= RARE_IN_TRAIN]
+    for label in sorted({*train, *dev, *declared}) if train else ():
+        if declared and label not in declared:
+            yield Problem("error", f"labels.types: {unknown_name('type', label, declared)}")
+        elif train[label] < RARE_IN_TRAIN:
+            others = f" The common types are {', '.join(sorted(common))}." if common else ""
+            counts = f"{train[label]} mentions in train and {dev[label]} in dev"
+            yield Problem(
+                "warning", f"The type {label} is rare: {counts}. Learning needs {RARE_IN_TRAIN} or more.{others}"
+            )
+        elif dev and dev[label] < RARE_IN_DEV:
+            yield Problem("warning", f"The type {label} has {dev[label]} mentions in dev, too few to score it on.")
+
+
+def _labels(track: Track, splits: Splits) -> Iterator[Problem]:
+    sentences = [*splits.train, *splits.overlap, *splits.dev, *splits.test]
+    yield from _predictions(sentences)
+    yield from _contradictions(sentences, track.lang)
+    yield from _types(splits, track.config.labels.types)
+    if splits.overlap:
+        head = f"Train sentences that are in dev or test too, and so are not learned from: {len(splits.overlap):,}."
+        yield Problem("warning", _listed(head, [_quoted(sentence) for sentence in splits.overlap]))
+    if not _type_counts(splits.train):
+        yield Problem("warning", "No training sentence has an entity. Dictionary matches will stand in for them.")
+    if not _type_counts(splits.dev):
+        yield Problem("warning", "There is no dev set, so models are unscored. The review queue starts with a sample.")
+
+
+def audit(track: Track) -> list[Problem]:
+    config, lang, problems = track.config, track.lang, list[Problem]()
+
+    @contextmanager
+    def noting() -> Iterator[None]:
+        try:
+            with plain_faults():
+                yield
+        except EvertagError as error:
+            problems.append(Problem("error", str(error)))
+
+    types = list(config.labels.types)
+    with noting():
+        splits = read_splits(config.labels, lang)
+        problems.extend(_labels(track, splits))
+        types += _type_counts(splits.train)
+    with noting():
+        types += [rule.label for rule in Names.read(config.names, lang, types).rules if types and rule.label]
+    for column, label in config.objects.columns.items():
+        if types and label and label not in types:
+            problems.append(
+                Problem("error", f"objects.columns.{column}: {unknown_name('type', label, sorted({*types}))}")
+            )
+    for dictionary in config.dictionaries:
+        with noting():
+            if dictionary.file and not list(islice(read_entries(dictionary.file, lang, dictionary.type), _SAMPLE)):
+                problems.append(Problem("warning", f"The dictionary {dictionary.file} has no entries."))
+    for domain, source in config.domains.items():
+        with noting():
+            if source.files and not list(
+                islice(read_documents(source.files_of(domain), lang, source.columns), _SAMPLE)
+            ):
+                raise EvertagError(f"The domain '{domain}' has no documents in {source.files_of(domain)}.")
+    for key, path in config.segmenter:
+        if path and not path.exists():
+            problems.append(Problem("error", f"segmenter.{key}: {path} does not exist."))
+    return problems

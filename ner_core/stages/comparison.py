@@ -1,0 +1,94 @@
+"""What changed between two of a track's models."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ner_core.corpus.record_tables import read_records
+from ner_core.corpus.records import Record
+from ner_core.learn.evaluation import paired_interval, score
+from ner_core.stages.labels import current_labels, dev_file
+from ner_core.stages.pools import POOL, current_pools
+from ner_core.stages.track import Track
+from ner_core.store.registry import Registry
+from ner_core.tagging.tagger import Tagger
+
+_POOL_SAMPLE = 2000
+
+
+class Mention(NamedTuple):
+    text: str
+    label: str
+    right: bool | None  # None without a dev set
+
+
+class Change(NamedTuple):
+    """F1 on one slice of dev, with a 95% paired bootstrap interval for second minus first."""
+
+    slice: str
+    first: float
+    second: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    inputs: dict[str, tuple[str | None, str | None]]  # those that differ
+    gained: Counter[Mention]
+    lost: Counter[Mention]
+    changes: list[Change]  # empty without a dev set
+
+
+def _only_in(these: Sequence[Record], those: Sequence[Record], gold: Sequence[Record] | None) -> Counter[Mention]:
+    found: Counter[Mention] = Counter()
+    for index, (this, that) in enumerate(zip(these, those, strict=True)):
+        others, right = ({span[:3] for span in record.spans} for record in (that, gold[index] if gold else that))
+        found.update(
+            Mention(span.text, span.label, span[:3] in right if gold else None)
+            for span in this.spans
+            if span[:3] not in others
+        )
+    return found
+
+
+def _change(name: str, sides: Sequence[Sequence[Record]], label: str | None = None) -> Change:
+    gold, first, second = sides
+    before, after = (score(gold, predicted) for predicted in (first, second))
+    interval = paired_interval(gold, first, second, label)
+    f1s = (before.by_type[label].f1, after.by_type[label].f1) if label else (before.f1, after.f1)
+    return Change(name, *f1s, interval.low, interval.high)
+
+
+def explain(gold: Sequence[Record], first: Sequence[Record], second: Sequence[Record]) -> list[Change]:
+    """Overall, by type, and by domain where the labels have domains."""
+    sides = (gold, first, second)
+    changes = [_change("all", sides)]
+    changes += [_change(f"type {label}", sides, label) for label in sorted({s.label for r in gold for s in r.spans})]
+    domains = [str(record.extra.get("domain", "")) for record in gold]
+    for domain in sorted(set(domains) - {""}):
+        within = [[record for record, its in zip(side, domains, strict=True) if its == domain] for side in sides]
+        changes.append(_change(f"domain {domain}", within))
+    return changes
+
+
+def compare(track: Track, first: str, second: str) -> Comparison:
+    """Compare on the current dev set, or without one on a sample of the pools."""
+    registry, dev = Registry(track.paths), dev_file(current_labels(track))
+    gold = read_records(dev) if dev else None
+    texts = gold or [
+        record for pool in current_pools(track).values() for record in read_records(pool.folder / POOL)[:_POOL_SAMPLE]
+    ]
+    inputs, tagged = [], []
+    for version in (first, second):
+        tagger, model = Tagger.load(registry.folder(version)), registry.model(version)
+        inputs.append({"recipe": model.recipe, **model.inputs})
+        tagged.append(list(tagger.stream(Record(record.text, words=record.words) for record in texts)))
+    pairs = {name: (inputs[0].get(name), inputs[1].get(name)) for name in inputs[0] | inputs[1]}
+    return Comparison(
+        inputs={name: pair for name, pair in pairs.items() if pair[0] != pair[1]},
+        gained=_only_in(tagged[1], tagged[0], gold),
+        lost=_only_in(tagged[0], tagged[1], gold),
+        changes=explain(gold, *tagged) if gold else [],
+    )

@@ -1,0 +1,141 @@
+"""A track's part of evertag.yaml. docs/configuration.md describes each key."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from ner_core.corpus.records import Lang
+from ner_core.corpus.segmentation import SegmenterConfig
+from ner_core.crawl.fetcher import Politeness
+from ner_core.errors import EvertagError, unknown_name
+from ner_core.learn.recipes import Recipe, recipe_named
+from ner_core.settings import ProjectPath, Settings, one_or_many, paths_from_root, refuse_unknown
+from ner_core.stages.sources import Source
+
+Paths = Annotated[tuple[ProjectPath, ...], one_or_many]
+Share = Annotated[float, Field(ge=0, le=1)]
+_FOLDER_NAME = re.compile(r"[^\x00-\x1f/\\,|]{1,80}")
+
+
+class LabelFiles(Settings):
+    train: Paths = ()
+    dev: Paths = ()
+    test: Paths = ()  # only kept out of everything that is learned from
+    types: Annotated[tuple[str, ...], one_or_many] = ()  # offered for labelling, before any label has them
+    from_dictionary: dict[str, str] = Field(default_factory=dict)  # each dictionary type's label, while there are none
+
+
+class DictionarySource(Settings):
+    file: ProjectPath | None = None
+    type: str | None = None
+    lncrc: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str | Path) else given
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.file is None) == (self.lncrc is None):
+            raise ValueError("A dictionary needs either `file` or `lncrc`.")
+        return self
+
+
+class SegmenterSettings(Settings):
+    ltp_model: ProjectPath | None = None
+    ltp_python: ProjectPath | None = None
+
+    def for_segmenter(self) -> SegmenterConfig:
+        return SegmenterConfig(self.ltp_model, self.ltp_python)
+
+
+class PoolSettings(Settings):
+    size: PositiveInt = 50_000
+    refresh: Share = 0.1
+
+
+class GateSettings(Settings):
+    type_drop: Share = 0.1
+    type_support: PositiveInt = 30
+
+
+class ReviewSettings(Settings):
+    size: PositiveInt = 100  # training sentences in each domain's queue
+    dev_size: NonNegativeInt = 200
+
+
+class ObjectSettings(Settings):
+    columns: dict[str, str | None] = Field(default_factory=dict)  # each one's entity type; a page's field comes first
+    domains: Annotated[tuple[str, ...], one_or_many] = ()
+    defaults: dict[str, dict[str, str]] = Field(default_factory=dict)  # by domain, then column
+
+    @property
+    def header(self) -> list[str]:
+        cells = [name for column in self.columns for name in (column, f"{column}_from")]
+        return [*cells, "source", "domain", "document_id"]
+
+    @model_validator(mode="after")
+    def _columns_are_known(self) -> Self:
+        if self.model_fields_set and not self.columns:
+            raise ValueError("Name the table's `columns`, as in {name: CRN, dynasty: CRD}.")
+        if twice := [name for name in self.columns if self.header.count(name) > 1]:
+            raise ValueError(f"The table has a column '{twice[0]}' of its own. Choose another name.")
+        for defaults in self.defaults.values():
+            refuse_unknown(defaults, self.columns)
+        return self
+
+
+class TrackConfig(Settings):
+    language: Lang
+    recipe: str
+    settings: Annotated[dict[str, Any], paths_from_root] = Field(default_factory=dict)
+    seed: NonNegativeInt = 0
+    sources: Annotated[tuple[Source, ...], one_or_many] = ()
+    labels: LabelFiles = LabelFiles()
+    dictionaries: Annotated[tuple[DictionarySource, ...], one_or_many] = ()
+    segmenter: SegmenterSettings = SegmenterSettings()
+    crawl: Politeness = Politeness()
+    pool: PoolSettings = PoolSettings()
+    gate: GateSettings = GateSettings()
+    review: ReviewSettings = ReviewSettings()
+    names: ProjectPath | None = None
+    objects: ObjectSettings = ObjectSettings()
+    keep_models: PositiveInt = 5
+
+    @cached_property
+    def learning_recipe(self) -> Recipe:
+        return recipe_named(self.recipe, self.settings)
+
+    @cached_property
+    def domains(self) -> dict[str, Source]:
+        """Each domain's source, in the order of the config."""
+        domains: dict[str, Source] = {}
+        for source in self.sources:
+            for name in source.domain_names():
+                if not _FOLDER_NAME.fullmatch(name) or name.startswith((".", "_")) or "..." in name:
+                    raise EvertagError(
+                        f"'{name}' cannot name a domain. Use up to 80 characters without / \\ , | or ..., "
+                        "and do not start with . or _."
+                    )
+                if name.casefold() in map(str.casefold, domains):
+                    raise EvertagError(f"The domain '{name}' comes twice. Give one source another name in `domains`.")
+                domains[name] = source
+        return domains
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        try:
+            _ = self.learning_recipe
+            for domain, source in self.domains.items():
+                if source.site:
+                    source.described_site().section(domain)
+        except EvertagError as error:
+            raise ValueError(str(error)) from error
+        for domain in (*self.objects.domains, *self.objects.defaults):
+            if domain not in self.domains:
+                raise ValueError(f"objects: {unknown_name('domain', domain, self.domains)}")
+        return self

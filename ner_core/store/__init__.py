@@ -1,0 +1,1 @@
+"""Where a track keeps things: paths, whole files, versions, sharded tables, locks and the registry."""

@@ -1,0 +1,1 @@
+"""Inference, which needs only numpy, ONNX Runtime and safetensors."""

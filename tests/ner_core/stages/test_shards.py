@@ -1,0 +1,54 @@
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ner_core.store.shards import ID, ShardedTable, Stamp, outdated
+
+SCHEMA = pa.schema({ID: pa.string(), "letter": pa.string()})
+
+
+def bring_up_to(table, texts, fail_after=None):
+    """A row for each letter of each text. Returns the ids that were worked on."""
+    asked = []
+
+    def rows(ids):
+        if fail_after is not None and len(asked) >= fail_after:
+            raise KeyboardInterrupt
+        asked.extend(ids)
+        return pa.Table.from_pylist([{ID: id, "letter": letter} for id in ids for letter in texts[id]], SCHEMA)
+
+    found, wanted = table.stamps(), {id: Stamp(text, "tool") for id, text in texts.items()}
+    table.update(outdated(found, wanted), found.keys() - wanted.keys(), lambda groups: map(rows, groups), print)
+    return asked
+
+
+def files_of(table):
+    return {file.name: file.read_bytes() for file in table.folder.glob("*")}
+
+
+@settings(max_examples=20)
+@given(st.lists(st.dictionaries(st.sampled_from(["007", "7", "鼎", "a/b", "x4", "x6"]), st.text("zyx")), min_size=1))
+def test_any_history_gives_the_files_of_a_build_from_nothing(history):
+    with tempfile.TemporaryDirectory() as folder:
+        grown, fresh = (ShardedTable(Path(folder, name), SCHEMA) for name in ("grown", "fresh"))
+        for texts in history:
+            bring_up_to(grown, texts)
+        bring_up_to(fresh, texts)
+        assert files_of(grown) == files_of(fresh)
+        assert {id: "".join(grown.rows_of([id])["letter"].to_pylist()) for id in texts} == texts
+
+
+def test_an_interrupted_update_keeps_its_work_and_one_more_document_rewrites_one_file(tmp_path):
+    table, texts = ShardedTable(tmp_path, SCHEMA), {str(number): "ab" for number in range(200)}
+    with pytest.raises(KeyboardInterrupt):
+        bring_up_to(table, texts, fail_after=100)
+    assert 80 < len(bring_up_to(table, texts)) <= 100
+    before = files_of(table)
+    assert bring_up_to(table, texts | {"new": "c"}) == ["new"]
+    assert sum(before[name] != content for name, content in files_of(table).items()) == 1
+    assert len(pd.read_parquet(tmp_path)) == 401
