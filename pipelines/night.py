@@ -191,5 +191,7 @@ def run_night(project: Project, runner: Runner, scope: Scope, run_id: str | None
             night.findings.append(Finding("error", "", project.folder.name, f"The run broke off: {error}"))
             raise
         finally:
-            send_alerts(project, night.findings)
+            webhook, title = project.config.night.webhook, f"evertag project {project.folder.name}"
+            if webhook and (reason := send_alerts(str(webhook), title, night.findings)):
+                dg.get_dagster_logger().warning("The webhook could not be called: %s.", reason)
     return night.findings
