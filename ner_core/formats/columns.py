@@ -24,5 +24,6 @@ def column_named(keys: Sequence[str], header: Iterable[str]) -> str | None:
 
 
 TEXT = keys_of("text, content, body, sentence, 正文, 文本, 内容, 句子, nội dung, văn bản, câu")
+SPAN_LISTS = keys_of("spans, entities, label, labels, annotations")
 # These head a catalogue's columns, but are values in a word list (故宫,museum), so one alone makes no header.
 TYPE_WORDS = frozenset(keys_of("relic, dynasty, museum, 博物馆, 朝代"))

@@ -1,28 +1,22 @@
 """Labels held in JSON: evertag's own spans, doccano, Label Studio and CLUENER."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
-from unicodedata import is_normalized
 
 import orjson
 
 from ner_core.corpus.records import Record, Span
 from ner_core.errors import EvertagError
-from ner_core.formats import label_studio
-from ner_core.formats.columns import column_named, key_of, keys_of
+from ner_core.formats import doccano, label_studio
+from ner_core.formats.columns import SPAN_LISTS, column_named, key_of, keys_of
 from ner_core.formats.json_rows import Row, parse_json
-from ner_core.formats.offsets import CODE_POINTS, UNKNOWN, UTF_16, placed_spans, utf16_offsets
+from ner_core.formats.offsets import CODE_POINTS, UNKNOWN, UTF_16, placed_spans
 from ner_core.formats.texts import record_of
 
-_SPAN_LISTS = keys_of("spans, entities, label, labels, annotations")
 _SPAN_KEYS = [
     keys_of(names)
     for names in ("start, start_offset", "end, end_offset", "label, labels, type", "text, mention", "score")
 ]
-# doccano exports a text that nobody has looked at just like one that holds no entity. It keeps other keys, though.
-NO_ENTITIES = "no_entities"
-NOTHING = "NO_ENTITY"  # a label that says the same, for a person to put anywhere in such a text
-SPLIT = "evertag_split"  # in a task of the review queue: train or dev. Both tools hand it back.
 
 
 def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
@@ -34,25 +28,22 @@ def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
         listed, is_own_format = row[name], key_of(name) == "spans"
         record = record_of({key: value for key, value in row.items() if key != name}, where)
         extra = dict(record.extra)
-        is_doccano_export = not is_own_format and ("Comments" in row or type(row.get("id")) is int)
-        if SPLIT in extra and not (is_own_format or is_doccano_export or "updated" in extra):
-            raise EvertagError(
-                f"{where} is a task of the review queue that nobody has checked. "
-                "Import the queue into doccano, and put doccano's export here in its place."
-            )
-        if not extra.pop(NO_ENTITIES, False) and listed == [] and is_doccano_export:
+        is_doccano_export = not is_own_format and doccano.is_export(row)
+        if not (is_own_format or is_doccano_export):
+            doccano.refuse_unchecked_task(extra, where)
+        if not extra.pop(doccano.NO_ENTITIES, False) and listed == [] and is_doccano_export:
             continue
         unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
         if is_stated := extra.get("offsets") in (CODE_POINTS, UTF_16):
             unit = extra.pop("offsets")
-        given = [span for span in _given_spans(listed, where) if span.label != NOTHING]
+        given = [span for span in _given_spans(listed, where) if span.label != doccano.NOTHING]
         yield Record(record.text, placed_spans(record.text, given, unit, is_stated, where), extra)
 
 
 def _span_list_name(row: Row) -> str | None:
     """`label` may be a category of the whole text, beside the spans under another name."""
     lists = [name for name, value in row.items() if isinstance(value, list | dict)]
-    return column_named(_SPAN_LISTS, lists) or column_named(_SPAN_LISTS, row)
+    return column_named(SPAN_LISTS, lists) or column_named(SPAN_LISTS, row)
 
 
 def _given_spans(listed: Any, where: str) -> list[Span]:
@@ -92,19 +83,3 @@ def _offset(value: Any) -> int:
 
 def write_jsonl(records: Iterable[Record]) -> Iterator[str]:
     return (orjson.dumps(record.to_json()).decode() for record in records)
-
-
-def write_doccano(records: Sequence[Record]) -> Iterator[str]:
-    """doccano's offsets are JavaScript's, in UTF-16 units."""
-    for record, is_reviewed in zip(records, label_studio.reviewed(records), strict=True):
-        units = utf16_offsets(record.text)
-        row = {key: value for key, value in record.extra.items() if key_of(key) not in _SPAN_LISTS}
-        row |= {
-            "text": record.text,
-            "label": [[units[span.start], units[span.end], span.label] for span in record.spans],
-        }
-        if units[-1] != len(record.text) or not is_normalized("NFC", record.text):
-            row["offsets"] = UTF_16
-        if is_reviewed and not record.spans:
-            row[NO_ENTITIES] = True
-        yield orjson.dumps(row).decode()

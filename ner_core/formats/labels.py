@@ -8,8 +8,9 @@ from unicodedata import normalize
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.formats import conll, enamex
+from ner_core.formats.doccano import write_doccano
 from ner_core.formats.files import domain_of, files_in, suffix_of
-from ner_core.formats.json_labels import read_json_labels, write_doccano, write_jsonl
+from ner_core.formats.json_labels import read_json_labels, write_jsonl
 from ner_core.formats.label_studio import SKIPPED, write_label_studio
 from ner_core.formats.source import Source, open_source
 from ner_core.formats.text_files import joined

@@ -15,7 +15,7 @@ from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.splitting import sentence_bounds, split_record
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError
-from ner_core.formats.json_labels import SPLIT
+from ner_core.formats.doccano import SPLIT
 from ner_core.formats.label_studio import SKIPPED
 from ner_core.formats.labels import read_label_files, with_one_spelling
 from ner_core.stages.config import LabelFiles

@@ -11,7 +11,7 @@ from ner_core.corpus.hashing import Array
 from ner_core.corpus.record_tables import write_records
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
-from ner_core.formats.json_labels import SPLIT
+from ner_core.formats.doccano import SPLIT
 from ner_core.review.splits import read_splits
 from ner_core.stages.sources import listing_version
 from ner_core.stages.track import Outcome, Track

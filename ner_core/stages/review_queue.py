@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ner_core.corpus.hashing import Array, scramble
 from ner_core.corpus.pool import filter_reason
 from ner_core.corpus.records import Record, Words
-from ner_core.formats.json_labels import NO_ENTITIES, SPLIT, write_doccano
+from ner_core.formats.doccano import NO_ENTITIES, SPLIT, write_doccano
 from ner_core.formats.label_studio import labelling_config, write_label_studio
 from ner_core.review.order import review_order
 from ner_core.stages.labels import current_labels, held_out_keys, settled_keys
