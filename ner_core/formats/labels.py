@@ -8,7 +8,7 @@ from unicodedata import normalize
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.formats import conll, enamex
-from ner_core.formats.doccano import write_doccano
+from ner_core.formats.doccano import export_rows, loose_rows, write_doccano
 from ner_core.formats.files import domain_of, files_in, suffix_of
 from ner_core.formats.json_labels import read_json_labels, write_jsonl
 from ner_core.formats.label_studio import SKIPPED, write_label_studio
@@ -31,6 +31,9 @@ def read_label_files(path: Path, lang: Lang) -> dict[Path, list[Record]]:
     untagged: list[Source] = []
     enamex_suffixes = set()
     for file in files_in(path):
+        if suffix_of(file) == ".zip":
+            by_file[file] = list(read_json_labels(export_rows(file)))
+            continue
         source = open_source(file, lang)
         if not source.has_rows:
             lines = joined(source.lines, "\n", file).split("\n")
@@ -69,7 +72,7 @@ def with_one_spelling(records: list[Record]) -> list[Record]:
 
 def _records_of(source: Source) -> Iterator[Record]:
     if source.has_rows:
-        return read_json_labels(source.rows())
+        return read_json_labels(loose_rows(source.rows(), source.path))
     if source.kind == "enamex":
         return enamex.read_enamex(source.lines, source.path)
     return conll.read_conll(source.lines, source.path, source.lang)

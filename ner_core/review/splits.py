@@ -1,10 +1,12 @@
 """Label files and labelling tools' exports as one train, dev and test set. docs/labelling.md gives the rules."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,19 +17,28 @@ from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.splitting import sentence_bounds, split_record
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError
-from ner_core.formats.doccano import SPLIT
+from ner_core.formats.doccano import AS_GUESSED, SPLIT
 from ner_core.formats.label_studio import SKIPPED
 from ner_core.formats.labels import read_label_files, with_one_spelling
 from ner_core.stages.config import LabelFiles
 
 _SPLITS = ("train", "dev", "test")  # a sentence that is in several belongs to the last
+_UNDATED = float("-inf")
+
+
+class Review(NamedTuple):
+    """The greatest of a sentence's reviews holds. Nothing here changes when the files are copied."""
+
+    time: float
+    is_correction: bool  # and not a guess that was left as it was
+    file_rank: int  # in the order of the config, then of the names
 
 
 class Sentence(NamedTuple):
     record: Record
     file: Path
     split: str
-    reviewed: float | None  # when, if it comes from a labelling tool
+    review: Review | None  # if it comes from a labelling tool
 
 
 @dataclass(frozen=True)
@@ -40,32 +51,39 @@ class Splits:
     settled: Array  # the keys of all that was labelled or skipped
     corrected: int
     skipped: int
+    unordered: list[tuple[Sentence, Sentence]]  # a review that holds, and another that differs and has no time
 
 
-def _review_time(record: Record, file: Path) -> float | None:
+def _review_time(record: Record) -> float | None:
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(str(record.extra.get("updated")))
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    # doccano's export has no times, and always has its comments.
-    return file.stat().st_mtime if SPLIT in record.extra or "Comments" in record.extra else None
+    # A file unpacked from doccano's zip has no times, and always has its comments. Its own time is lost in a copy.
+    return _UNDATED if SPLIT in record.extra or "Comments" in record.extra else None
+
+
+def _name_order(file: Path) -> list[str]:
+    """`admin` comes before `admin (2)`, and that before `admin (10)`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in (*file.parent.parts, file.stem)]
 
 
 def _sentences(files: LabelFiles, lang: Lang) -> list[Sentence]:
-    whole = [
-        (record, file, split)
-        for split in _SPLITS
-        for path in getattr(files, split)
-        for file, records in read_label_files(path, lang).items()
-        for record in records
-    ]
-    with_one_spelling([record for record, _, _ in whole])
+    whole = []
+    file_numbers = count()
+    for split in _SPLITS:
+        for path in getattr(files, split):
+            by_file = read_label_files(path, lang)
+            ranks = {file: next(file_numbers) for file in sorted(by_file, key=_name_order)}
+            whole += [(record, file, split, ranks[file]) for file, records in by_file.items() for record in records]
+    with_one_spelling([record for record, *_ in whole])
     sentences = []
-    for record, file, split in whole:
+    for record, file, split, rank in whole:
         # A task keeps the split that it was queued for, whichever folder its export lands in.
         if split != "test" and record.extra.get(SPLIT) in _SPLITS:
             split = record.extra[SPLIT]
-        reviewed = _review_time(record, file)
-        sentences += [Sentence(part, file, split, reviewed) for part in split_record(record, lang)]
+        time = _review_time(record)
+        review = None if time is None else Review(time, AS_GUESSED not in record.extra, rank)
+        sentences += [Sentence(part, file, split, review) for part in split_record(record, lang)]
     return sentences
 
 
@@ -77,14 +95,18 @@ def same_sentences(sentences: Sequence[Sentence], lang: Lang) -> list[list[int]]
     return [group for group in places.values() if len(group) > 1]
 
 
-def _newest(sentences: Sequence[Sentence], lang: Lang) -> list[Sentence]:
+def _newest(sentences: Sequence[Sentence], lang: Lang) -> tuple[list[Sentence], list[tuple[Sentence, Sentence]]]:
     """A sentence's newest review takes the place of all its other copies, and does not change its split."""
-    kept = dict(enumerate(sentences))
+    kept, unordered = dict(enumerate(sentences)), []
     for group in same_sentences(sentences, lang):
-        if reviews := [(time, place) for place in group if (time := sentences[place].reviewed) is not None]:
+        if reviews := [(review, place) for place in group if (review := sentences[place].review)]:
             split = max((kept.pop(place).split for place in group), key=_SPLITS.index)
-            kept[group[0]] = sentences[max(reviews)[1]]._replace(split=split)
-    return [kept[place] for place in sorted(kept)]
+            kept[group[0]] = newest = sentences[max(reviews)[1]]._replace(split=split)
+            undated = (
+                sentences[place] for review, place in reviews if review.time == _UNDATED and review.is_correction
+            )
+            unordered += [(newest, other) for other in undated if other.record.spans != newest.record.spans]
+    return [kept[place] for place in sorted(kept)], unordered
 
 
 def _keys(sentences: Sequence[Sentence], lang: Lang) -> tuple[Array, Array]:
@@ -100,7 +122,7 @@ def _keys(sentences: Sequence[Sentence], lang: Lang) -> tuple[Array, Array]:
 def read_splits(files: LabelFiles, lang: Lang) -> Splits:
     seen = _sentences(files, lang)
     labelled = [sentence for sentence in seen if SKIPPED not in sentence.record.extra]
-    newest = _newest(labelled, lang)
+    newest, unordered = _newest(labelled, lang)
     given, dev, test = ([sentence for sentence in newest if sentence.split == split] for split in _SPLITS)
     if not any(one.record.spans for one in dev) and (own := [one for one in dev if SPLIT not in one.record.extra]):
         raise EvertagError(f"The dev labels ({own[0].file}) hold no entity, so they cannot score a model.")
@@ -118,4 +140,5 @@ def read_splits(files: LabelFiles, lang: Lang) -> Splits:
         settled=np.unique(_keys(seen, lang)[0]),
         corrected=len(labelled) - len(newest),
         skipped=len(seen) - len(labelled),
+        unordered=unordered,
     )

@@ -1,5 +1,6 @@
 import json
 import os
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
@@ -50,9 +51,33 @@ def test_the_newest_correction_wins_whatever_the_files_are_called(files):
     assert (labels_of(splits.train), splits.corrected) == ([(BRONZE, "NEW")], 2)
 
 
-def test_doccanos_exports_are_as_new_as_their_files(files, tmp_path):
-    given = files(train_a=[doccano(BRONZE, [0, 2, "NEW"])], train_b=[doccano(BRONZE, [0, 2, "OLD"])])
-    os.utime(tmp_path / "train/b.json", (1e9, 1e9))
+@pytest.mark.parametrize("names", [("admin", "admin (1)"), ("export-9", "export-10"), ("2026-03-31", "2026-04-01")])
+def test_unpacked_doccano_exports_go_by_their_names_and_not_their_times(files, tmp_path, names):
+    old, new = names
+    given = files(
+        **{f"train_{old}": [doccano(BRONZE, [0, 2, "OLD"])], f"train_{new}": [doccano(BRONZE, [0, 2, "NEW"])]}
+    )
+    os.utime(tmp_path / f"train/{new}.json", (1e9, 1e9))
+    splits = read_splits(given, "zh")
+    assert labels_of(splits.train) == [(BRONZE, "NEW")]
+    assert [(held.file.stem, other.file.stem) for held, other in splits.unordered] == [(new, old)]
+
+
+def test_a_doccano_zip_is_as_new_as_it_says_inside(files, tmp_path):
+    given = files(train_studio=[task(BRONZE, "OLD", 5), task(JADE, "NEW", 12)])
+    for name, day, label in [("a", 9, "NEW"), ("b", 2, "OLD")]:
+        with ZipFile(tmp_path / f"train/{name}.zip", "w") as archive:
+            rows = [doccano(BRONZE, [0, 2, label]), doccano(JADE, [0, 2, "OLD"])]
+            archive.writestr(ZipInfo("all.jsonl", (2026, 3, day, 8, 0, 0)), "\n".join(map(json.dumps, rows)))
+    splits = read_splits(given, "zh")
+    assert (labels_of(splits.train), splits.unordered) == ([(BRONZE, "NEW"), (JADE, "NEW")], [])
+
+
+def test_one_users_correction_outranks_the_guess_in_anothers_file(files):
+    guess = {"evertag_guess": [[0, 2, "GUESS"]]}
+    given = files(
+        train_an=[doccano(BRONZE, [0, 2, "NEW"], **guess)], train_zoe=[doccano(BRONZE, [0, 2, "GUESS"], **guess)]
+    )
     assert labels_of(read_splits(given, "zh").train) == [(BRONZE, "NEW")]
 
 
