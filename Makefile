@@ -25,6 +25,7 @@ test-system: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # pyltp has no wheel past Python 3.10. A pyenv shim is on PATH even when it cannot run, so each one is tried.

@@ -1,1 +1,1 @@
-"""Thin Dagster assets and checks: each reads its inputs, calls `ner_core.track` and reports what came out."""
+"""The one adapter from a stage of `ner_core.stages` to a Dagster asset."""

@@ -4,13 +4,14 @@ import argparse
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from ner_core.learn.learner import Learner
+
 from benchmarks.data import DataSet, arguments, log, relics, split_off, vlsp
 from benchmarks.tables import table
 from ner_core import Record, Tagger
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import domain_of
 from ner_core.learn.evaluation import evaluate
-from ner_core.learn.learner import Learner
 
 _FIRST_TEACHERS = {"zh": "scrner", "vi": "deeplml"}
 # With fewer labels, the teacher gets less than its default budget.

@@ -1,9 +1,10 @@
 """The relic tagger with no labelled sentence, trained as `evertag train` does from the dictionary and the documents."""
 
+from ner_core.learn.learner import Learner
+
 from benchmarks.data import arguments, log, relics
 from benchmarks.tables import by_type
 from ner_core import Tagger
-from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
 
 

@@ -10,13 +10,14 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from ner_core.learn.learner import Learner
+
 from benchmarks.usage import cpu_seconds
 from ner_core import Record, Tagger
 from ner_core.corpus.records import Lang
 from ner_core.corpus.splitting import split_record
 from ner_core.formats.labels import read_labels
 from ner_core.learn.job import Inputs
-from ner_core.learn.learner import Learner
 from ner_core.learn.recipes import recipe_named
 from ner_core.learn.selection import sample_pool
 from ner_core.stages.config import TrackConfig

@@ -12,6 +12,7 @@ from statistics import fmean
 
 import numpy as np
 import pandas as pd
+from ner_core.learn.learner import Learner
 
 from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments, vlsp
@@ -24,7 +25,6 @@ from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import Fold, domain_of, folds
 from ner_core.learn.evaluation import paired_interval, score
 from ner_core.learn.evidence import knowledge_of
-from ner_core.learn.learner import Learner
 from ner_core.learn.lifelong import GOLD_FACTS, SNAPSHOT, read_frame
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.vectors import load_vectors

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import yaml
+from ner_core.learn.stages import stages_of
 
 from benchmarks.data import arguments, log
 from benchmarks.tables import table
 from benchmarks.usage import cpu_seconds, peak_megabytes
 from ner_core.corpus.splitting import sentence_bounds
 from ner_core.crawl.store import Page, PageStore
-from ner_core.learn.stages import stages_of
 from ner_core.results.report import History, update_report
 from ner_core.stages.documents import update_documents
 from ner_core.stages.entities import update_entities

@@ -14,8 +14,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import dagster as dg
-
 from assets.serving import serving_assets
+
 from benchmarks.best import best_arguments, best_learner
 from benchmarks.contenders import crfsuite
 from benchmarks.data import SPEED_CHARACTERS, DataSet, relics, vlsp

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 
 # Parquet, SQLite and safetensors each raise an error of their own, which quotes one of these.
 _FULL_DISK = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
@@ -13,6 +14,14 @@ _SQLITE_CANNOT_WRITE = "disk I/O error"  # all that it says when a full disk lea
 
 class EvertagError(Exception):
     """A fault that the user can mend. The message names the bad value and the way out, and needs no traceback."""
+
+
+class DamagedError(EvertagError):
+    def __init__(self, file: Path, cause: str) -> None:
+        super().__init__(file, cause)
+
+    def __str__(self) -> str:
+        return "{} is damaged: {}".format(*self.args).rstrip(".") + "."
 
 
 def unknown_name(kind: str, name: object, valid: Collection[str], listed: bool = True) -> str:

@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
 
 import yaml
-from pydantic import HttpUrl, NonNegativeInt, ValidationError, field_validator
+from pydantic import NonNegativeInt, ValidationError, field_validator
 
 from ner_core.errors import EvertagError, unknown_name
 from ner_core.formats.text_files import read_text
 from ner_core.settings import ProjectPath, Settings, UnknownKeyError
 from ner_core.stages.config import TrackConfig
+from pipelines.alerts import AlertAddress
 
 
 class NightSettings(Settings):
     cron: str = "0 2 * * *"
     timezone: str = "UTC"
     retag_limit: NonNegativeInt = 5000
-    webhook: HttpUrl | None = None
+    webhook: AlertAddress | None = None
     spread: bool = False
     queue: str | None = None
     training_queue: str | None = None
@@ -50,6 +52,13 @@ class ProjectConfig(Settings):
             if not track.domains:
                 raise ValueError(f"The track '{name}' has no domain. Give it `sources`, and a site its `domains`.")
         return tracks
+
+
+class _Loader(yaml.SafeLoader):
+    """No setting is a date, so `2024-03-01` stays the text that it is, as a domain's or a folder's name."""
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def _refuse_repeats(node: yaml.Node | None, file: Path, seen: set[int]) -> None:
@@ -98,17 +107,28 @@ def _complaints(error: ValidationError, tree: yaml.Node | None, file: Path) -> s
     return "\n".join(complaints.values())
 
 
+def _text_of(file: Path) -> str:
+    return read_text(file).replace("\xa0", " ")  # indents pasted from a web page
+
+
 def read_config(file: Path, root: Path) -> ProjectConfig:
     """Paths in the file count from `root`."""
-    text = read_text(file).replace("\xa0", " ")  # indents pasted from a web page
+    text = _text_of(file)
     try:
         tree = yaml.compose(text, yaml.SafeLoader)
         _refuse_repeats(tree, file, set())
-        return ProjectConfig.model_validate(yaml.safe_load(text), context={"root": root})
+        return ProjectConfig.model_validate(yaml.load(text, _Loader), context={"root": root})
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise EvertagError(f"{file}, line {line}: this is not YAML: {error.problem}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise EvertagError(f"{file} is not YAML: {error}") from error
     except ValidationError as error:
         raise EvertagError(_complaints(error, tree, file)) from error
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise EvertagError(f"{file} is not YAML: {error}") from error
+
+
+def webhook_in(file: Path) -> str | None:
+    """Where to send word of a config that is refused, if that much of it can be read."""
+    with suppress(EvertagError, OSError, yaml.YAMLError, ValueError, LookupError, TypeError, RecursionError):
+        return NightSettings(webhook=yaml.load(_text_of(file), yaml.BaseLoader)["night"]["webhook"]).webhook
+    return None

@@ -1,42 +1,18 @@
-"""A project's Dagster definitions: its tracks' assets, the nightly job and schedule, and the file sensor."""
+"""A project's Dagster definitions: its tracks' assets, the jobs, the schedule, and the file sensor."""
 
 import dagster as dg
 
-from assets.factory import track_graph
-from assets.inputs import file_changes
+from assets.adapter import track_assets
+from assets.files import file_changes
 from ner_core.errors import EvertagError
 from ner_core.stages.track import BusyError
-from pipelines.launching import LaunchingRunner
-from pipelines.night import Scope, run_night
+from pipelines.jobs import night_job, update_job
+from pipelines.launching import phase_job
+from pipelines.night import WORK_OF
 from pipelines.project import Project
-from pipelines.steps import QUEUE_TAG, LocalRunner
 
 
-def _night_job(project: Project) -> dg.JobDefinition:
-    settings = project.config.night
-
-    @dg.op
-    def night(context: dg.OpExecutionContext) -> None:
-        """Starts the night's runs and waits for them."""
-        try:
-            runner = LaunchingRunner(context) if settings.spread else LocalRunner(project, context.instance)
-            findings = run_night(project, runner, Scope(retag_limit=settings.retag_limit), context.run_id)
-        except EvertagError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
-        for finding in findings:
-            context.log.warning(str(finding))
-        if failures := [str(finding) for finding in findings if finding.level == "error"]:
-            raise dg.Failure("\n".join(failures), allow_retries=False)
-
-    @dg.job(executor_def=dg.in_process_executor, tags={QUEUE_TAG: settings.queue} if settings.queue else None)
-    def evertag_night() -> None:
-        """Crawl what is new and tag it, retrain if enough has changed, gate the new model, and tidy."""
-        night()
-
-    return evertag_night
-
-
-def _schedule(project: Project, job: dg.JobDefinition) -> dg.ScheduleDefinition:
+def schedule_of(project: Project, job: dg.JobDefinition) -> dg.ScheduleDefinition:
     settings = project.config.night
 
     def evertag_nightly() -> dg.RunRequest | dg.SkipReason:
@@ -71,11 +47,16 @@ def _file_sensor(project: Project) -> dg.SensorDefinition:
 
 
 def definitions_of(project: Project) -> dg.Definitions:
-    tracks, job = project.tracks.values(), _night_job(project)
+    plans, night = project.plans.values(), night_job(project)
+    phases = WORK_OF if project.config.night.spread else ()
     return dg.Definitions(
-        assets=[asset for track in tracks for asset in track_graph(track, project.open_site)],
-        jobs=[job],
-        schedules=[_schedule(project, job)],
+        assets=[asset for plan in plans for asset in track_assets(plan, project.open_site)],
+        jobs=[
+            night,
+            *(update_job(project, track) for track in project.tracks),
+            *(phase_job(plan, phase, project.open_site) for plan in plans for phase in phases),
+        ],
+        schedules=[schedule_of(project, night)],
         sensors=[_file_sensor(project)],
         # A process for each step would cost more than most steps do.
         executor=dg.in_process_executor,

@@ -1,197 +1,152 @@
-"""A night, which is also `evertag run`: crawl, tag with the champion, learn, gate, retag and tidy.
+"""A night, which is also `evertag run` and a track's update: every step that is not fresh, phase by phase.
 
-One Dagster job cannot mix partition definitions, so a night is a series of runs, started from here.
+One Dagster job cannot mix partition definitions, and a run of a range of partitions has one version for them all. So a
+night is one run that records each asset as it makes it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from datetime import date
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, get_args
 
 import dagster as dg
 
-from assets.factory import track_assets
-from assets.inputs import file_changes
-from assets.learning import round_keys
-from assets.stage import PHASE_TAG
-from ner_core.errors import check_known, plain_faults
-from ner_core.learn.stages import stages_of
-from ner_core.stages.entities import entities_table
-from ner_core.stages.labels import current_labels, has_mentions
-from ner_core.stages.learning import current_lesson
-from ner_core.stages.pools import leaking_pools
-from ner_core.stages.track import Track
-from ner_core.stages.weak_labels import current_weak_labels
-from ner_core.store.registry import Registry
-from pipelines.alerts import send_alerts
-from pipelines.history import History, prune_runs
+from assets.files import report_file_changes
+from assets.witness import DagsterWitness, tell
+from ner_core.errors import check_known
+from ner_core.stages.engine import Engine
+from ner_core.stages.findings import Finding, findings_of
+from ner_core.stages.pages import is_crawled, pages
+from ner_core.stages.stage import Options, Phase, Step
+from ner_core.stages.summary import Tally, summary_of
 from pipelines.project import Project
-from pipelines.steps import HOLDER_TAG, TRACK_TAG, Finding, Runner, Step, StepResult
+from pipelines.runs import claim_run, prune_runs
 
-_UNDER_WAY = [getattr(dg.DagsterRunStatus, name) for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+WORK_OF: Mapping[Phase, str] = {
+    "read": "reading the dictionaries and labels",
+    "gather": "gathering new documents",
+    "learn": "learning",
+    "gate": "choosing the champion",
+    "tag": "tagging",
+    "publish": "writing the results",
+}
 
 
-@dataclass(frozen=True)
-class Scope:
-    """What a night covers. By default, everything."""
+class Batch(NamedTuple):
+    """Steps that run one after another: a track's share of a phase, or one domain's."""
 
-    track: str | None = None
-    domains: Sequence[str] = ()
-    since: date | None = None
-    until: date | None = None
-    retag_limit: int | None = None
+    engine: Engine
+    phase: Phase
+    steps: list[Step]
 
-    def domains_of(self, project: Project) -> dict[str, list[str]]:
-        tracks = project.chosen(self.track)
-        check_known("domain", list(self.domains), [domain for track in tracks for domain in track.domains])
-        chosen = {t.name: [name for name in t.domains if name in self.domains or not self.domains] for t in tracks}
-        return {name: domains for name, domains in chosen.items() if domains}
+    def work(self) -> None:
+        for step in self.steps:
+            self.engine.attempt(step, options=self.options_for(step))
+
+    def options_for(self, step: Step) -> Options:
+        """Old documents wait for the gate, since tonight's model may retag them."""
+        is_early = step.stage.phase != self.phase
+        return replace(self.engine.options, retag_limit=0) if is_early else self.engine.options
+
+
+class Launcher(Protocol):
+    def __call__(self, batches: Sequence[Batch]) -> None:
+        """Have other processes work through batches that do not depend on each other, and wait for them."""
+
+
+def chosen_domains(project: Project, track: str | None, domains: Sequence[str]) -> dict[str, list[str]]:
+    """By track. With neither named, all of them."""
+    tracks = project.chosen(track)
+    check_known("domain", domains, [domain for one in tracks for domain in one.domains])
+    chosen = {one.name: [name for name in one.domains if name in domains or not domains] for one in tracks}
+    return {name: own for name, own in chosen.items() if own}
 
 
 @dataclass
-class _Night:
-    project: Project
-    runner: Runner
-    scope: Scope
-    findings: list[Finding] = field(default_factory=list)
+class _TrackNight:
+    engine: Engine
+    domains: list[str]
 
-    @cached_property
-    def assets(self) -> dict[dg.AssetKey, dg.AssetsDefinition]:
-        tracks = self.project.tracks.values()
-        return {asset.key: asset for track in tracks for asset in track_assets(track, self.project.open_site)}
+    def _covers(self, step: Step) -> bool:
+        if step.stage.partitions != "domain":
+            return True
+        asks_site = step.stage is pages and is_crawled(self.engine.plan.track, step.partition)
+        return step.partition in self.domains and (self.engine.options.crawl or not asks_site)
 
-    def run(self, steps: Sequence[Step]) -> list[StepResult]:
-        results = self.runner.run(steps)
-        self.findings += [finding for result in results for finding in result.findings]
-        return results
+    @property
+    def steps(self) -> list[Step]:
+        return [step for step in self.engine.plan.steps() if self._covers(step)]
 
-    def completes(self, step: Step) -> bool:
-        return self.run([step])[0].made.issuperset(step.assets)
+    def batches(self, phase: Phase) -> list[Batch]:
+        steps = [step for step in self.steps if phase in (step.stage.phase, step.stage.early)]
+        if not all(step.stage.partitions == "domain" for step in steps):
+            return [Batch(self.engine, phase, steps)]
+        return [Batch(self.engine, phase, [one for one in steps if one.partition == name]) for name in self.domains]
 
-    def begin(self, track: Track) -> None:
-        instance = self.runner.instance
-        # Runs of a killed night would stay "started" for ever, and fill the run queue's slots.
-        for run in instance.get_runs(dg.RunsFilter(tags={HOLDER_TAG: str(track.paths.root)}, statuses=_UNDER_WAY)):
-            instance.report_run_failed(run, "Its process was killed. The next run took up its work.")
-        if track.recall("night").get("under_way"):
-            self.findings.append(Finding("alert", track.name, track.name, "The previous run did not finish."))
-        track.remember("night", under_way=True, failures=[])
-        for change in file_changes(track, instance):
-            instance.report_runless_asset_event(change)
+    def begin(self, context: dg.OpExecutionContext) -> Iterator[Finding]:
+        track = self.engine.plan.track
+        if track.paths.unfinished_night.exists():
+            yield Finding("alert", track.name, track.name, "The previous run did not finish.")
+        track.paths.ledger.mkdir(parents=True, exist_ok=True)
+        track.paths.unfinished_night.touch()
+        claim_run(context, track)
+        report_file_changes(track, context.instance)
+        for step in self.steps:
+            self.engine.ledger.set_failure(step, None)
 
-    def refresh(self, steps: Sequence[Step]) -> list[StepResult]:
-        """Run those steps of single domains that have work to do. Recording a run costs more than an idle one does."""
-        history = History(self.runner.instance)
-        due = [step for step in steps if not history.is_fresh(step, self.assets)]
-        results = self.run(due)
-        return [results[due.index(step)] if step in due else StepResult(set(step.assets)) for step in steps]
-
-    def crawl(self, tracks: Sequence[Track], domains: Mapping[str, list[str]]) -> list[Step]:
-        """Return the steps that gave pages to work on."""
-        days = {name: str(day) for name, day in (("since", self.scope.since), ("until", self.scope.until)) if day}
-        steps = [Step(track, ["pages"], [name], {"pages": days}) for track in tracks for name in domains[track.name]]
-        return [step for step, result in zip(steps, self.run(steps), strict=True) if result.made]
-
-    def gathering(self, crawl: Step, labelled: bool) -> Step:
-        """Tag what is new at once, before any training."""
-        assets = ["documents", "sentences"]
-        assets += ["entities"] if Registry(crawl.track.paths).champion else []
-        assets += ["pool"] if labelled else []
-        return Step(crawl.track, assets, crawl.partitions, {"entities": {"retag_limit": 0}})
-
-    def learn(self, track: Track) -> None:
-        # A domain that failed tonight, or was left out, must still lose what has joined dev.
-        if not all(self.completes(Step(track, ["pool"], [domain])) for domain in leaking_pools(track)):
-            return
-        if not self.completes(Step(track, ["weak_labels"])):
-            return
-        if not (has_mentions(current_labels(track)) or current_weak_labels(track) or Registry(track.paths).champion):
-            return  # nothing to learn from yet, so the night only queues sentences to label
-        lesson, queue = current_lesson(track), self.project.config.night.training_queue
-        partitions: Mapping[str | None, list[list[str]]] = {
-            None: [[]],
-            "round": [round_keys(track)],
-            "domain": [[domain] for domain in lesson.inputs.pools],
-        }
-        for stage in stages_of(track.config.learning_recipe)[:-1]:
-            for step in (Step(track, [stage.name], keys, queue=queue) for keys in partitions[stage.partitions]):
-                if not History(self.runner.instance).has_learned(step, lesson.version) and not self.completes(step):
-                    return
-        self.run([Step(track, ["candidate", "champion"])])
-
-    def retag(self, track: Track, gathered: Mapping[str, StepResult], earlier_champion: str | None) -> None:
-        champion, limit = Registry(track.paths).champion, self.scope.retag_limit
-        behind = [
-            domain
-            for domain, result in gathered.items()
-            if "sentences" in result.made
-            and (champion != earlier_champion or entities_table(track, domain).tools() - {champion})
-        ]
-        steps = [
-            Step(track, ["entities"], [d], {"entities": {} if limit is None else {"retag_limit": limit}})
-            for d in behind
-        ]
-        places = {step.place("entities") for step in steps}
-        self.findings = [found for found in self.findings if found.level != "notice" or found.place not in places]
-        self.run(steps)
-
-    def publish(self, track: Track, domains: Sequence[str]) -> None:
-        for key, asset in self.assets.items():
-            if key.path[0] != track.name or asset.get_asset_spec().tags[PHASE_TAG] != "results":
-                continue
-            if asset.partitions_def:
-                self.refresh([Step(track, [key.path[-1]], [domain]) for domain in domains])
-            else:
-                self.run([Step(track, [key.path[-1]])])
-
-    def end(self, track: Track) -> None:
-        failures = [str(found) for found in self.findings if found.level == "error" and found.track == track.name]
-        track.remember("night", under_way=False, failures=failures)
-        result = self.runner.run([Step(track, ["housekeeping"])])[0]
-        if not result.made:  # else its check only repeats the failures above
-            self.findings += result.findings
-        elif not failures and not self.scope.domains:  # so every asset has a recent run to keep
-            prune_runs(self.runner.instance, track)
-
-    def work(self, tracks: Sequence[Track], domains: Mapping[str, list[str]]) -> None:
-        champions = {track.name: Registry(track.paths).champion for track in tracks}
-        read = self.run([Step(track, ["dictionary", "labels"]) for track in tracks])
-        inputs = {track.name: result.made for track, result in zip(tracks, read, strict=True)}
-        steps = [self.gathering(crawl, "labels" in inputs[crawl.track.name]) for crawl in self.crawl(tracks, domains)]
-        gathered = list(zip(steps, self.refresh(steps), strict=True))
-        for track in tracks:
-            if inputs[track.name] == {"dictionary", "labels"}:
-                self.learn(track)
-            results = {step.partitions[0]: result for step, result in gathered if step.track is track}
-            if Registry(track.paths).champion:
-                self.retag(track, results, champions[track.name])
-            if Registry(track.paths).champion or "labels" in inputs[track.name]:
-                self.publish(track, [domain for domain, result in results.items() if "sentences" in result.made])
-            self.end(track)
+    def findings(self) -> list[Finding]:
+        steps = dict.fromkeys([*self.steps, *self.engine.failed])
+        return list(findings_of(self.engine.plan.track, steps, self.engine.failed))
 
 
-def run_night(project: Project, runner: Runner, scope: Scope, run_id: str | None = None) -> list[Finding]:
-    """Return what failed or is worth a look. Raises `BusyError` if another night has one of the tracks."""
-    domains = scope.domains_of(project)
-    tracks, night = [project.tracks[name] for name in domains], _Night(project, runner, scope)
-    with ExitStack() as locks:
-        for track in tracks:
-            locks.enter_context(track.lock("night", wait=False))
+def _work_through(
+    phase: Phase, nights: Sequence[_TrackNight], context: dg.OpExecutionContext, launch: Launcher | None
+) -> None:
+    tell(context, f"{', '.join(night.engine.plan.track.name for night in nights)}: {WORK_OF[phase]}")
+    batches = [batch for night in nights for batch in night.batches(phase)]
+    if launch:
+        launch(batches)
+    else:
+        for batch in batches:
+            batch.work()
+
+
+def run_night(
+    project: Project,
+    context: dg.OpExecutionContext,
+    domains: Mapping[str, list[str]],
+    options: Options,
+    findings: list[Finding],
+    launch: Launcher | None = None,
+) -> str:
+    """Return a summary, and add to `findings` what failed or is worth a look, even if the night breaks off.
+
+    Raises `BusyError` if another night has one of the tracks.
+    """
+    plans = [project.plans[name] for name in domains]
+    nights = [
+        _TrackNight(Engine(plan, options, DagsterWitness(plan, context)), domains[plan.track.name]) for plan in plans
+    ]
+    with ExitStack() as held:
+        for plan in plans:
+            held.enter_context(plan.track.lock("night", wait=False))
+        before = [Tally.of(plan) for plan in plans]
         try:
-            with plain_faults():
-                for track in tracks:
-                    night.begin(track)
-                if run_id:
-                    runner.instance.add_run_tags(
-                        run_id, dict.fromkeys((HOLDER_TAG, TRACK_TAG), str(tracks[0].paths.root))
-                    )
-                night.work(tracks, domains)
-        except Exception as error:
-            night.findings.append(Finding("error", "", project.folder.name, f"The run broke off: {error}"))
-            raise
+            for night in nights:
+                held.callback(night.engine.plan.track.paths.unfinished_night.unlink, missing_ok=True)
+                findings += night.begin(context)
+            # All new pages are tagged before any track trains. Then each track goes to its end in turn.
+            phases: Sequence[Phase] = get_args(Phase)
+            first_slow = phases.index("learn")
+            for phase in phases[:first_slow]:
+                _work_through(phase, nights, context, launch)
+            for night in nights:
+                for phase in phases[first_slow:]:
+                    _work_through(phase, [night], context, launch)
         finally:
-            webhook, title = project.config.night.webhook, f"evertag project {project.folder.name}"
-            if webhook and (reason := send_alerts(str(webhook), title, night.findings)):
-                dg.get_dagster_logger().warning("The webhook could not be called: %s.", reason)
-    return night.findings
+            findings += [finding for night in nights for finding in night.findings()]
+    if not any(finding.level == "error" for finding in findings):
+        prune_runs(
+            context.instance, [night.engine.plan.track for night in nights if night.steps == night.engine.plan.steps()]
+        )
+    return "\n".join(summary_of(plan, tally, findings) for plan, tally in zip(plans, before, strict=True))

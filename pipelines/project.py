@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ner_core.errors import EvertagError, check_known
 from ner_core.stages.sources import Source
@@ -13,6 +14,9 @@ from ner_core.stages.track import Track
 from ner_core.store.files import whole_file, whole_folder
 from ner_core.store.paths import TrackPaths
 from pipelines.config import ProjectConfig, read_config
+
+if TYPE_CHECKING:
+    from ner_core.stages.plan import Plan
 
 CONFIG_NAME = "evertag.yaml"
 PROJECT_VARIABLE = "EVERTAG_PROJECT"
@@ -29,6 +33,12 @@ class Project:
     def tracks(self) -> dict[str, Track]:
         data = self.folder / self.config.data
         return {name: Track(config, TrackPaths(data, name)) for name, config in self.config.tracks.items()}
+
+    @cached_property
+    def plans(self) -> "dict[str, Plan]":
+        from ner_core.stages.all_stages import plan_of  # commands that only read a project start sooner without it
+
+        return {name: plan_of(track) for name, track in self.tracks.items()}
 
     def chosen(self, name: str | None) -> list[Track]:
         """The named track, or all of them."""

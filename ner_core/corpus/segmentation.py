@@ -13,6 +13,7 @@ from ner_core.corpus.records import Lang, Span, Words
 if TYPE_CHECKING:
     from ner_core.corpus.dictionary import Dictionary
 
+_RULES = 1  # raise it when a change in this package gives other words
 _BATCH_CHARACTERS = 300_000
 
 
@@ -27,7 +28,7 @@ class Segmenter:
     @property
     def version(self) -> str:
         """Of the outside segmenter and its model."""
-        return f"{self._cutter.package}-{self._cutter.version()}"
+        return f"{self._cutter.package}-{self._cutter.version()}-{_RULES}"
 
     @property
     def slow(self) -> bool:

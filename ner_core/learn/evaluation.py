@@ -88,10 +88,8 @@ def evaluate(tagger: Tagger, gold: Sequence[Record]) -> Scores:
     return score(gold, list(tagger.stream(gold)))
 
 
-def dev_report(scores: Scores | None) -> dict[str, Any]:
+def dev_report(scores: Scores) -> dict[str, Any]:
     """As a stage reports its dev scores."""
-    if scores is None:
-        return {"dev_f1": "unscored: there is no dev set"}
     by_type = {f"dev_f1/{label}": round(one.f1, 4) for label, one in scores.by_type.items()}
     return {"dev_f1": round(scores.f1, 4), **by_type, "dev_scores": scores.to_markdown()}
 

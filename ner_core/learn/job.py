@@ -1,25 +1,26 @@
 """What a learning stage is given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from ner_core.corpus.dictionary import Dictionary
-from ner_core.corpus.record_tables import read_records, write_records
+from ner_core.corpus.languages.language import SegmenterConfig
+from ner_core.corpus.record_tables import read_records
 from ner_core.corpus.records import Lang, Record
-from ner_core.corpus.segmentation import SegmenterConfig
-from ner_core.corpus.units import text_keys
+from ner_core.corpus.segmentation import Segmenter
+from ner_core.errors import EvertagError
+from ner_core.learn.outcomes import Outcome
 from ner_core.learn.recipes import Recipe
-from ner_core.store.files import fingerprint
+from ner_core.progress import Progress
 
-Progress = Callable[[str], None]
-Report = dict[str, Any]
-REPORT = "report.json"
+OUTCOME = "outcome.json"
+
+
+class UnavailableError(EvertagError):
+    """A stage cannot get something from outside, such as an encoder. Later stages do without it."""
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,27 @@ class Inputs:
     dictionary: Path | None = None
     segmenter: SegmenterConfig = field(default_factory=SegmenterConfig)
 
+    def read(self, table: Path) -> list[Record]:
+        """Words are stored as they are found with no dictionary, so that a new entry outdates none of them."""
+        records = read_records(table)
+        words = [record.words for record in records if record.words]
+        if not (words and self.entries):
+            return records
+        segmenter = Segmenter(self.lang, self.segmenter, self.entries)
+        whole = segmenter.with_entries_whole([record.text for record in records], words)
+        return [replace(record, words=own) for record, own in zip(records, whole, strict=True)]
+
     @cached_property
     def gold(self) -> list[Record]:
-        return read_records(self.train)
+        return self.read(self.train)
 
     @cached_property
     def held_out(self) -> list[Record]:
-        return read_records(self.dev) if self.dev else []
+        return self.read(self.dev) if self.dev else []
 
     @cached_property
     def unlabelled(self) -> list[Record]:
-        return [record for pool in self.pools.values() for record in read_records(pool)]
+        return [record for pool in self.pools.values() for record in self.read(pool)]
 
     @property
     def raw_text(self) -> list[Record]:
@@ -54,32 +65,16 @@ class Inputs:
     def entries(self) -> Dictionary | None:
         return Dictionary.load(self.dictionary) if self.dictionary else None
 
-    def with_labels(self, train: Sequence[Record], dev: Sequence[Record], folder: Path) -> "Inputs":
-        """The same inputs with other labels, which are stored in `folder`."""
-        return replace(self, train=_stored(train, folder), dev=_stored(dev, folder) if dev else None)
 
-    def with_pools_free_of(self, records: Sequence[Record], folder: Path) -> "Inputs":
-        banned, pools = text_keys([record.text for record in records], self.lang), {}
-        for domain, path in self.pools.items():
-            pool = read_records(path)
-            allowed = ~np.isin(text_keys([record.text for record in pool], self.lang), banned)
-            pools[domain] = _stored(list(compress(pool, allowed)), folder)
-        return replace(self, pools=pools)
+class Artifact(NamedTuple):
+    """What a learning stage made. Its folder never changes, so a cache goes beside it, as VERSION.anything."""
 
-
-def _stored(records: Sequence[Record], folder: Path) -> Path:
-    path = folder / f"{fingerprint([(record.text, record.spans) for record in records])}.parquet"
-    if not path.exists():
-        write_records(path, records)
-    return path
-
-
-@dataclass(frozen=True)
-class Artifact:
     folder: Path
-    version: str
-    report: Report
-    reused: bool
+    outcome: Outcome
+
+    @property
+    def version(self) -> str:
+        return self.folder.name
 
 
 @dataclass(frozen=True)
@@ -96,8 +91,8 @@ class Job:
     inputs: Inputs
     recipe: Recipe
     run: Run
-    partition: str | None
+    partition: str
     folder: Path  # to write to
     card: Mapping[str, Any]  # for any model that the stage saves
-    upstream: Mapping[str, Artifact]  # by stage; the last partition of one that has several
-    earlier: Path | None  # the stage's previous partition or, for a stage that continues, its previous version
+    upstream: Mapping[str, Artifact]  # by stage, but none that was unavailable; the last partition of one with several
+    earlier: Artifact | None  # the stage's previous partition or, for a stage that continues, its previous version

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 from safetensors.numpy import save_file
 
-from ner_core.corpus.record_tables import read_records
 from ner_core.corpus.units import CAPITALISED
-from ner_core.learn.evaluation import dev_report, evaluate
+from ner_core.learn.evaluation import evaluate
 from ner_core.learn.evidence import FACT, count_mentions, count_occurrences, gold_evidence, knowledge_of, summed
-from ner_core.learn.job import Job, Report
+from ner_core.learn.job import Job
+from ner_core.learn.outcomes import Snapshot
 from ner_core.learn.vectors import load_vectors
 from ner_core.store.parquet import read_table, write_table
 from ner_core.tagging.features import KNOWLEDGE
@@ -65,14 +65,14 @@ def _preview(facts: pd.DataFrame) -> str:
     return "\n".join(["| phrase | kind | label | times |", "|---|---|---|---:|", *rows])
 
 
-def absorb_domain(job: Job) -> Report:
-    inputs, settings, domain, base = job.inputs, job.recipe.knowledge, job.partition or "", job.upstream["base_model"]
+def absorb_domain(job: Job) -> Snapshot:
+    inputs, settings, domain, base = job.inputs, job.recipe.knowledge, job.partition, job.upstream["base_model"]
     frozen, vectors = Tagger.load(base.folder), load_vectors(job.upstream["word_vectors"].folder)
     featurizer = frozen.featurizer
-    sentences = featurizer.sentences(read_records(inputs.pools[domain])[: settings.sentences])
+    sentences = featurizer.sentences(inputs.read(inputs.pools[domain])[: settings.sentences])
     if job.earlier:
-        gold, before, past = (read_frame(job.earlier / name) for name in (GOLD_FACTS, SNAPSHOT, _STORE))
-        past_occurrences = read_frame(job.earlier / _OCCURRENCES).set_index("key")["seen"]
+        gold, before, past = (read_frame(job.earlier.folder / name) for name in (GOLD_FACTS, SNAPSHOT, _STORE))
+        past_occurrences = read_frame(job.earlier.folder / _OCCURRENCES).set_index("key")["seen"]
     else:
         gold = before = gold_evidence(featurizer.sentences(inputs.gold).records, job)
         past = count_mentions(Sentences([], inputs.lang), domain, names=False)
@@ -102,9 +102,12 @@ def absorb_domain(job: Job) -> Report:
     save_file(knowledge._asdict(), job.folder / KNOWLEDGE)
     added = _absent_from(facts, before, FACT)
     job.run.progress(f"{len(added):,} facts added in {passes} passes over {len(tagged):,} sentences")
-    report: Report = {"sentences": len(tagged), "passes": passes, "settled": str(settled).lower()}
-    for prefix, frame in (("known", facts), ("added", added)):
-        names = int((frame["kind"] == NAME).sum())
-        report |= {f"{prefix}_prefixes": len(frame) - names, f"{prefix}_names": names}
-    report |= dev_report(evaluate(tagger, inputs.held_out) if inputs.held_out else None)
-    return report | {"added": _preview(added), "best_model": f"base_model/{base.version}"}
+    known_names, added_names = (int((frame["kind"] == NAME).sum()) for frame in (facts, added))
+    details = {"sentences": len(tagged), "passes": passes, "settled": settled, "added": _preview(added)}
+    return Snapshot(
+        scores=evaluate(tagger, inputs.held_out) if inputs.held_out else None,
+        best_model=f"base_model/{base.version}",
+        details=details | {"added_prefixes": len(added) - added_names, "added_names": added_names},
+        known_prefixes=len(facts) - known_names,
+        known_names=known_names,
+    )

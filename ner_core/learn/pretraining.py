@@ -9,9 +9,10 @@ from torch import Tensor
 
 from ner_core.corpus.hashing import Array, rows_of, run_keys
 from ner_core.corpus.units import Units, units_of
-from ner_core.learn.job import Job, Report
+from ner_core.learn.job import Job
 from ner_core.learn.loop import device_for, optimise, seeded
 from ner_core.learn.neural.elmo import LanguageModel
+from ner_core.learn.outcomes import Outcome
 from ner_core.tagging.sentences import Encoded
 
 _HELD_OUT_ONE_IN = 100
@@ -33,10 +34,10 @@ def _untrained(units: Units, job: Job) -> tuple[LanguageModel, Array]:
     return model, vocabulary
 
 
-def pretrain(job: Job) -> Report:
+def pretrain(job: Job) -> Outcome:
     settings = job.recipe.elmo
     units = units_of([record.text for record in job.inputs.raw_text], job.inputs.lang)
-    earlier = LanguageModel.load(job.earlier) if job.earlier else None
+    earlier = LanguageModel.load(job.earlier.folder) if job.earlier else None
     fresh = _untrained(units, job)
     if earlier and np.isin(units.keys, np.setdiff1d(fresh[1], earlier[1])).mean() > _MAX_UNKNOWN:
         earlier = None
@@ -65,9 +66,14 @@ def pretrain(job: Job) -> Report:
 
     history = optimise(model, batches, loss_of, log_likelihood if len(held_out) else None, settings, job.run)
     model.save(job.folder, vocabulary)
-    report: Report = {"sentences": len(aside), "units": len(units), "vocabulary": len(vocabulary), "steps": steps}
-    report["continued_from"] = job.earlier.name if earlier and job.earlier else "nothing"
+    details: dict[str, object] = {
+        "sentences": len(aside),
+        "units": len(units),
+        "vocabulary": len(vocabulary),
+        "steps": steps,
+    }
+    details["continued_from"] = job.earlier.version if earlier and job.earlier else "nothing"
     if history:
-        report["held_out_perplexity"] = round(math.exp(-max(score for _, score in history)), 1)
-        report["held_out_sentences"] = len(held_out)
-    return report
+        details["held_out_perplexity"] = round(math.exp(-max(score for _, score in history)), 1)
+        details["held_out_sentences"] = len(held_out)
+    return Outcome(details=details)

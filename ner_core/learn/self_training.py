@@ -4,40 +4,34 @@ from dataclasses import replace
 
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
-from ner_core.learn.job import REPORT, Job, Report, Run
+from ner_core.learn.job import Job, Run
 from ner_core.learn.loop import device_for
 from ner_core.learn.neural.model import Model
+from ner_core.learn.outcomes import Round
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.recipes import PRETRAINED
 from ner_core.learn.selection import Guess, averaged, guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, train_on_gold, with_swapped
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
-from ner_core.store.files import read_json
 
 SELECTED = "selected.parquet"  # all that has moved from U to L so far; extra["round"] says when
 _SECOND_OPINION = "second_opinion.parquet"
 _GOLD_AGAIN = 0.7  # a round's steps on gold labels, as a share of the base model's
 
 
-def _standing_of(report: Report) -> Report:
-    """What each round hands on to the next."""
-    return {key: report[key] for key in ("best_model", "best_round", "best_dev_f1", "dev_f1_by_round")}
-
-
-def _standing_before(job: Job) -> Report:
-    if job.earlier:
-        return read_json(job.earlier / REPORT)
+def _round_before(job: Job) -> Round:
+    if job.earlier and isinstance(job.earlier.outcome, Round):
+        return job.earlier.outcome
     base = job.upstream["base_model"]
-    f1 = base.report["dev_f1"]
-    curve = [f1] if job.inputs.held_out else []
-    return {"best_model": f"base_model/{base.version}", "best_round": 0, "best_dev_f1": f1, "dev_f1_by_round": curve}
+    curve = [base.outcome.scores.f1] if base.outcome.scores else []
+    return Round(best_model=f"base_model/{base.version}", f1_by_round=curve)
 
 
 def _second_opinion(job: Job, design: Design, pool: list[Record]) -> list[Record]:
     """Soft labels from a tagger that reads the pretrained inputs alone, and so errs in other places."""
     if job.earlier:
-        return read_records(job.earlier / _SECOND_OPINION)
+        return read_records(job.earlier.folder / _SECOND_OPINION)
     features = tuple(name for name in design.network.features if name in PRETRAINED) or design.network.features
     other = design_for(job, replace(design.network, features=features, window=0))
     run = Run(job.run.seed + 1, lambda message: job.run.progress(f"second opinion: {message}"))
@@ -46,7 +40,7 @@ def _second_opinion(job: Job, design: Design, pool: list[Record]) -> list[Record
 
 
 def _guesses(job: Job, design: Design, pool: list[Record]) -> list[Guess]:
-    settings, folder = job.recipe.self_training, job.earlier or job.upstream["base_model"].folder
+    settings, folder = job.recipe.self_training, (job.earlier or job.upstream["base_model"]).folder
     tagger = Model.load(folder, design.given, device_for(job.recipe.training)).tagger()
     if settings.rule != "relabeled":
         return guesses(tagger, pool)
@@ -68,19 +62,17 @@ def _retrained(job: Job, design: Design, taken: list[Record], number: int) -> Mo
     return train(design, lessons, steps, [], settings, run)[0]
 
 
-def train_round(job: Job) -> Report:
-    inputs, settings, number = job.inputs, job.recipe.self_training, int(job.partition or 1)
-    before = _standing_before(job)
-    standing = _standing_of(before)
+def train_round(job: Job) -> Round:
+    inputs, settings, number, before = job.inputs, job.recipe.self_training, int(job.partition), _round_before(job)
 
-    def stopped(reason: str) -> Report:
-        return standing | {"selected": 0, "stopped": reason}
+    def stopped(reason: str) -> Round:
+        return before.model_copy(update={"scores": None, "details": {}, "selected": 0, "stopped": reason})
 
-    if "stopped" in before:
-        return stopped(before["stopped"])
-    if number - 1 - standing["best_round"] >= settings.patience:
-        return stopped(f"dev F1 has not risen since round {standing['best_round']}")
-    taken = read_records(job.earlier / SELECTED) if job.earlier else []
+    if before.stopped:
+        return before
+    if number - 1 - before.best_round >= settings.patience:
+        return stopped(f"dev F1 has not risen since round {before.best_round}")
+    taken = read_records(job.earlier.folder / SELECTED) if job.earlier else []
     texts, pool = {record.text for record in taken}, sample_pool(inputs, settings.pool)
     if len(texts) == len(pool):
         return stopped("no unlabelled sentence is left")
@@ -96,11 +88,16 @@ def train_round(job: Job) -> Report:
     model = _retrained(job, design, taken, number)
     model.save(job.folder, job.card)
     write_records(job.folder / SELECTED, taken)
-    report = {"selected": len(chosen), "labelled_by_model": len(taken), **scored(model, job)}
-    if inputs.held_out:
-        standing["dev_f1_by_round"] = curve = [*standing["dev_f1_by_round"], report["dev_f1"]]
+    scores = scored(model, job)
+    curve = [*before.f1_by_round, scores.f1] if scores else []
+    if curve:
         plot_lines(job.folder / "learning_curve.png", {"dev": dict(enumerate(curve))}, "round", "F1")
-    if not inputs.held_out or report["dev_f1"] >= standing["best_dev_f1"]:
-        standing |= {"best_model": f"self_training/{job.card['version']}", "best_round": number}
-        standing["best_dev_f1"] = report["dev_f1"]
-    return report | standing
+    is_best = not scores or scores.f1 == max(curve)
+    return Round(
+        scores=scores,
+        best_model=f"self_training/{job.card['version']}" if is_best else before.best_model,
+        details={"labelled_by_model": len(taken)},
+        best_round=number if is_best else before.best_round,
+        f1_by_round=curve,
+        selected=len(chosen),
+    )

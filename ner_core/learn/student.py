@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from ner_core.corpus.records import Record
 from ner_core.learn.candidate import best_tagger
-from ner_core.learn.job import Artifact, Job, Report
+from ner_core.learn.job import Artifact, Job
+from ner_core.learn.outcomes import Outcome
 from ner_core.learn.selection import Guess, guesses, may_hold_mention, sample_pool
 from ner_core.learn.supervised import design_for, scored, with_swapped
 from ner_core.learn.swapping import Swapper
@@ -24,15 +25,16 @@ def _most_doubted(found: Sequence[Guess], budget: int) -> list[Record]:
     return [guess.record for guess, size in zip(ordered, sizes, strict=True) if size <= budget]
 
 
-def _taught(job: Job) -> tuple[list[Record], Report]:
+def _taught(job: Job) -> tuple[list[Record], dict[str, int]]:
     """The pool with soft labels, and how many of them each teacher gave."""
     inputs, settings = job.inputs, job.recipe.student
-    *_, (first_name, first), (_, teacher) = job.upstream.items()
+    *_, (first_name, first) = ((name, made) for name, made in job.upstream.items() if name != "teacher")
+    teacher = job.upstream.get("teacher")
     pool = sample_pool(inputs, settings.pool)
     job.run.progress(f"{first_name} is labelling {len(pool):,} sentences")
     found = guesses(replace(best_tagger(first), temperature=settings.temperature), pool)
     taught = {guess.record.text: replace(guess.soft, words=None) for guess in found}
-    if "unavailable" in teacher.report or (inputs.held_out and _dev_f1(teacher) <= _dev_f1(first)):
+    if not teacher or (inputs.held_out and _dev_f1(teacher) <= _dev_f1(first)):
         return list(taught.values()), {f"labelled_by/{first_name}": len(taught)}
 
     from ner_core.learn.teacher import labelled_by_teacher
@@ -48,11 +50,11 @@ def _taught(job: Job) -> tuple[list[Record], Report]:
 
 def _dev_f1(model: Artifact) -> float:
     """A teacher that has stood since before there was a dev set is given the benefit of the doubt."""
-    f1 = model.report.get("best_dev_f1", model.report.get("dev_f1"))
-    return f1 if isinstance(f1, float) else 1.0
+    scores, curve = model.outcome.scores, getattr(model.outcome, "f1_by_round", ())
+    return max(curve, default=scores.f1 if scores else 1.0)
 
 
-def teach(job: Job) -> Report:
+def teach(job: Job) -> Outcome:
     inputs, settings = job.inputs, job.recipe.student
     taught, report = _taught(job)
     rich = [record for record in taught if may_hold_mention(record)]
@@ -68,4 +70,4 @@ def teach(job: Job) -> Report:
     design = replace(design_for(job, job.recipe.network), mention_bonus=_MENTION_BONUS)
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)
-    return report | {"steps": steps, **scored(model, job)}
+    return Outcome(scores=scored(model, job), details=report | {"steps": steps})

@@ -10,13 +10,14 @@ import torch
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
-from ner_core.learn.evaluation import dev_report, evaluate
+from ner_core.learn.evaluation import Scores, evaluate
 from ner_core.learn.evidence import gold_evidence, knowledge_of
-from ner_core.learn.job import Job, Report, Run
+from ner_core.learn.job import Job, Run
 from ner_core.learn.neural.elmo import FrozenLayers, LanguageModel
 from ner_core.learn.neural.model import Model
 from ner_core.learn.neural.network import Pretrained
 from ner_core.learn.neural.settings import NetworkSettings
+from ner_core.learn.outcomes import Outcome
 from ner_core.learn.recipes import Training
 from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, Lesson, train
@@ -39,11 +40,6 @@ def _elmo(folder: Path) -> tuple[FrozenLayers, Array]:
 def design_for(job: Job, network: NetworkSettings) -> Design:
     inputs = job.inputs
     labels = tuple(sorted({span.label for record in inputs.gold for span in record.spans} - {UNKNOWN}))
-    if not labels:
-        raise EvertagError(
-            "The training labels hold no entity, so there is nothing to learn. "
-            "Give labels, or a dictionary and unlabelled text that its entries occur in."
-        )
     if len(labels) > MAX_LABELS:
         raise EvertagError(f"The labels have {len(labels)} entity types; at most {MAX_LABELS} can be learned.")
     if any(span.label == UNKNOWN for record in inputs.gold for span in record.spans):
@@ -89,8 +85,8 @@ def _cross_fitted(job: Job, design: Design, gold: Sequence[Record]) -> tuple[Des
     return replace(design, featurizer=known(None)), lessons
 
 
-def scored(model: Model, job: Job) -> Report:
-    return dev_report(evaluate(model.tagger(), job.inputs.held_out) if job.inputs.held_out else None)
+def scored(model: Model, job: Job) -> Scores | None:
+    return evaluate(model.tagger(), job.inputs.held_out) if job.inputs.held_out else None
 
 
 def train_on_gold(job: Job, design: Design, run: Run) -> tuple[Model, int]:
@@ -109,7 +105,7 @@ def train_on_gold(job: Job, design: Design, run: Run) -> tuple[Model, int]:
     return model, history[-1][0] if history else steps
 
 
-def train_base(job: Job) -> Report:
+def train_base(job: Job) -> Outcome:
     model, steps = train_on_gold(job, design_for(job, job.recipe.base_network), job.run)
     model.save(job.folder, job.card)
-    return {"sentences": len(job.inputs.gold), "steps": steps, **scored(model, job)}
+    return Outcome(scores=scored(model, job), details={"sentences": len(job.inputs.gold), "steps": steps})

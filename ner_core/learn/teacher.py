@@ -8,12 +8,13 @@ from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.learn.encoders import encoder_depth, encoder_name, why_unavailable
-from ner_core.learn.job import Inputs, Job, Report
+from ner_core.learn.job import Inputs, Job, UnavailableError
 from ner_core.learn.loop import device_for, seeded
 from ner_core.learn.neural.model import Model
 from ner_core.learn.neural.network import Pretrained
 from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.neural.transformer import Transformer
+from ner_core.learn.outcomes import Outcome
 from ner_core.learn.recipes import Teacher
 from ner_core.learn.selection import guesses
 from ner_core.learn.supervised import design_for, scored
@@ -32,12 +33,11 @@ def _encoder(settings: Teacher, lang: Lang) -> Transformer:
         raise EvertagError(f"The teacher {name} cannot be loaded as a text encoder: {error}") from error
 
 
-def fine_tune(job: Job) -> Report:
+def fine_tune(job: Job) -> Outcome:
     inputs, settings = job.inputs, job.recipe.teacher
     name = encoder_name(settings, inputs.lang)
     if reason := why_unavailable(name):
-        job.run.progress(f"{reason}; the student will learn from the other models")
-        return {"unavailable": reason}
+        raise UnavailableError(reason)
     encoder, design = _encoder(settings, inputs.lang), design_for(job, _NETWORK)
     featurizer = replace(design.featurizer, pieces=encoder.pieces, dictionary=None)
     design = replace(design, featurizer=featurizer, given=Pretrained(transformer=encoder))
@@ -48,7 +48,7 @@ def fine_tune(job: Job) -> Report:
     steps = settings.steps(round(sum(lesson.share for lesson in lessons)))
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, job.card)
-    return {"encoder": name, "steps": steps, **scored(model, job)}
+    return Outcome(scores=scored(model, job), details={"encoder": name, "steps": steps})
 
 
 def teacher_tagger(folder: Path, settings: Teacher, inputs: Inputs) -> Tagger:

@@ -10,7 +10,8 @@ from safetensors.numpy import load_file, save_file
 from ner_core.corpus.hashing import Array, run_keys
 from ner_core.corpus.units import units_of
 from ner_core.errors import EvertagError
-from ner_core.learn.job import Job, Report
+from ner_core.learn.job import Job
+from ner_core.learn.outcomes import Outcome
 from ner_core.tagging.features import Featurizer
 
 _FILE = "vectors.safetensors"
@@ -74,14 +75,15 @@ def _read(path: Path, job: Job) -> tuple[Array, Array]:
     return run_keys(units.keys, units.bounds), vectors.vectors
 
 
-def learn_vectors(job: Job) -> Report:
+def learn_vectors(job: Job) -> Outcome:
     path = job.recipe.vectors.path
     keys, vectors = _read(path, job) if path else _trained(job)
     keys, firsts = np.unique(keys, return_index=True)
     vectors = vectors[firsts] - vectors.mean(0)
     vectors /= np.sqrt(np.square(vectors).mean(1, keepdims=True)) + 1e-9
     save_file({"keys": keys, "vectors": vectors.astype(np.float16)}, job.folder / _FILE)
-    return {"words": len(keys), "dimensions": vectors.shape[1], "source": path.name if path else "the pool"}
+    source = path.name if path else "the pool"
+    return Outcome(details={"words": len(keys), "dimensions": vectors.shape[1], "source": source})
 
 
 def load_vectors(folder: Path) -> tuple[Array, Array]:

@@ -1,18 +1,17 @@
 """The sentences and entities that the report shows. A page cannot hold a whole corpus, so this chooses."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.corpus.records import Record, Span
+from ner_core.corpus.domain_tables import DomainTables
+from ner_core.corpus.records import Lang, Record, Span
 from ner_core.learn.evaluation import score
-from ner_core.results.mentions import columns_of, mentions_table
+from ner_core.results.mentions import columns_of
 from ner_core.results.names import spelling_keys
-from ner_core.stages.sentences import sentences_table
-from ner_core.stages.tables import read_counts
-from ner_core.stages.track import Track
 from ner_core.store.shards import ID
 from ner_core.tagging.tagger import Tagger
 
@@ -21,9 +20,9 @@ _PER_TYPE, _EXAMPLES, _MISTAKES = 15, 3, 300
 _MARGIN = 150  # characters kept around the mentions of a longer sentence
 
 
-def commonest(track: Track) -> dict[str, list[tuple[str, int]]]:
+def commonest(counts: pa.Table) -> dict[str, list[tuple[str, int]]]:
     """Each type's commonest names, with their mentions over all domains."""
-    totals = read_counts(track).group_by(["label", "name"]).aggregate([("mentions", "sum")])
+    totals = counts.group_by(["label", "name"]).aggregate([("mentions", "sum")])
     totals = totals.sort_by([("mentions_sum", "descending"), ("name", "ascending")])
     tops = {
         label: totals.filter(pc.field("label") == label)[:_PER_TYPE] for label in pc.unique(totals["label"]).to_pylist()
@@ -40,10 +39,10 @@ def _chosen_documents(mentions: pa.Table, wanted: list[str], room: int) -> pa.Ta
     return pa.concat_tables([named.take(pc.list_flatten(pc.list_slice(rows, 0, _EXAMPLES))), newest[:room]])
 
 
-def _sentences_of(track: Track, domain: str, wanted: list[str]) -> list[dict[str, Any]]:
-    table = mentions_table(track, domain)
+def _sentences_of(tables: DomainTables, domain: str, wanted: list[str], room: int) -> list[dict[str, Any]]:
+    table = tables.mentions
     index = table.read([ID, "published", "part", "start", "label", "name"])
-    chosen = _chosen_documents(index, wanted, SENTENCES // len(track.domains))
+    chosen = _chosen_documents(index, wanted, room)
     places = set(zip(*columns_of(chosen, ID, "part", "start"), strict=True))
     ids = {id for id, _, _ in places}
     by_part = defaultdict(list)
@@ -51,7 +50,7 @@ def _sentences_of(track: Track, domain: str, wanted: list[str]) -> list[dict[str
         by_part[mention[ID], mention["part"]].append(mention)
     shown = []
     columns = [ID, "url", "published", "part", "start", "text"]
-    parts = (part.filter(pc.field(ID).isin(list(ids))) for part in sentences_table(track, domain).parts(columns))
+    parts = (part.filter(pc.field(ID).isin(list(ids))) for part in tables.sentences.parts(columns))
     for row in (row for part in (parts if ids else ()) for row in part.to_pylist()):
         text, shift = row["text"], row["start"]
         own = [
@@ -79,17 +78,18 @@ def pieces_of(text: str, spans: list[Span]) -> list[Any]:
     return pieces
 
 
-def entity_examples(track: Track) -> dict[str, Any]:
-    top = commonest(track)
+def entity_examples(domains: Mapping[str, DomainTables], counts: pa.Table, lang: Lang) -> dict[str, Any]:
+    top = commonest(counts)
     wanted = [name for names in top.values() for name, _ in names]
-    sentences = [sentence for domain in track.domains for sentence in _sentences_of(track, domain, wanted)]
+    room = SENTENCES // len(domains)
+    sentences = [one for domain, own in domains.items() for one in _sentences_of(own, domain, wanted, room)]
     sentences.sort(key=lambda sentence: (sentence["day"], sentence["id"]), reverse=True)
     # A mention in another spelling is still found by its name in the list of the commonest.
-    usual = dict(zip(spelling_keys(wanted, track.lang), wanted, strict=True))
+    usual = dict(zip(spelling_keys(wanted, lang), wanted, strict=True))
     marks = [piece for sentence in sentences for piece in sentence["pieces"] if isinstance(piece, list)]
-    for mark, key in zip(marks, spelling_keys([mark[2] for mark in marks], track.lang), strict=True):
+    for mark, key in zip(marks, spelling_keys([mark[2] for mark in marks], lang), strict=True):
         mark[2] = usual.get(key, mark[2])
-    by_domain = read_counts(track).group_by("domain").aggregate([("mentions", "sum")])
+    by_domain = counts.group_by("domain").aggregate([("mentions", "sum")])
     mentions = dict(zip(*columns_of(by_domain, "domain", "mentions_sum"), strict=True))
     return {"commonest": top, "sentences": sentences, "mentions": mentions}
 

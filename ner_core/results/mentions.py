@@ -6,19 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from ner_core.corpus.domain_tables import ENTITIES, DomainTables
+from ner_core.progress import Progress
 from ner_core.results.names import Names
-from ner_core.stages import entities
-from ner_core.stages.sentences import sentences_table
-from ner_core.stages.track import Track
-from ner_core.store.files import fingerprint
-from ner_core.store.shards import ID, ShardedTable, Stamp, outdated, version_of
-
-# `name` is the text or its alias. A mention that the list added has no score and no model.
-SCHEMA = entities.SCHEMA.append(pa.field("name", pa.string()))
-
-
-def mentions_table(track: Track, domain: str) -> ShardedTable:
-    return ShardedTable(track.paths.mentions(domain), SCHEMA)
+from ner_core.store.shards import ID
 
 
 def _with_listed(tagged: pa.Table, sentences: pa.Table, names: Names, domain: str) -> pa.Table:
@@ -37,7 +28,7 @@ def _with_listed(tagged: pa.Table, sentences: pa.Table, names: Names, domain: st
             for row, _, _ in touched:
                 kept[row] = False
             added.append(owner | {"start": first, "end": last, "text": span.text, "label": span.label})
-    listed = pa.Table.from_pylist([row | {"domain": domain} for row in added], entities.SCHEMA)
+    listed = pa.Table.from_pylist([row | {"domain": domain} for row in added], ENTITIES)
     rows = pa.concat_tables([tagged.filter(pa.array(kept, pa.bool_())), listed])
     return rows.sort_by([(ID, "ascending"), ("part", "descending"), ("start", "ascending")])
 
@@ -46,22 +37,17 @@ def columns_of(table: pa.Table, *names: str) -> list[list[Any]]:
     return [table[name].to_pylist() for name in names]
 
 
-def update_mentions(track: Track, domain: str, names: Names) -> str:
-    """Go over the documents that were tagged anew, or over all if the list has changed. Returns the version."""
-    table, tagged = mentions_table(track, domain), entities.entities_table(track, domain)
-    sentences, listed = sentences_table(track, domain), fingerprint([rule[:4] for rule in names.rules])
+def update_mentions(tables: DomainTables, domain: str, names: Names, tool: str, progress: Progress) -> None:
+    """Go over the documents that were tagged anew, or over all if `tool` has changed."""
 
     def corrected(ids: list[str]) -> pa.Table:
-        rows = tagged.rows_of(ids)
+        # A document that changed after it was tagged waits for its new tags.
+        texts, tagged = tables.sentences.stamps(near=ids), tables.entities.stamps(near=ids)
+        ids = [id for id in ids if id in texts and texts[id].content == tagged[id].content]
+        rows = tables.entities.rows_of(ids)
         rows = rows.filter(pa.array(names.allowed(*columns_of(rows, "text", "label")), pa.bool_()))
         if names.always:
-            rows = _with_listed(rows, sentences.rows_of(ids), names, domain)
+            rows = _with_listed(rows, tables.sentences.rows_of(ids), names, domain)
         return rows.append_column("name", pa.array(names.names_of(*columns_of(rows, "text", "label")), pa.string()))
 
-    with track.lock("sentences", domain), track.lock("entities", domain):
-        found, texts, stamps = table.stamps(), sentences.stamps(), tagged.stamps()
-        # A document that changed after it was tagged waits for its new tags.
-        current = {id: stamp for id, stamp in stamps.items() if id in texts and texts[id].content == stamp.content}
-        wanted = {id: Stamp(stamp.content, f"{stamp.tool} {listed}") for id, stamp in current.items()}
-        table.update(outdated(found, wanted), found.keys() - wanted.keys(), partial(map, corrected), track.progress)
-    return version_of(wanted)
+    tables.mentions.follow(tables.entities, tool, partial(map, corrected), progress)

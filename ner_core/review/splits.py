@@ -20,7 +20,7 @@ from ner_core.errors import EvertagError
 from ner_core.formats.doccano import AS_GUESSED, SPLIT
 from ner_core.formats.label_studio import SKIPPED
 from ner_core.formats.labels import read_label_files, with_one_spelling
-from ner_core.stages.config import LabelFiles
+from ner_core.review.settings import LabelFiles
 
 _SPLITS = ("train", "dev", "test")  # a sentence that is in several belongs to the last
 _UNDATED = float("-inf")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ner_core.corpus.record_tables import read_records
 from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import paired_interval, score
-from ner_core.stages.labels import current_labels, dev_file
-from ner_core.stages.pools import POOL, current_pools
+from ner_core.stages.labels import DEV
+from ner_core.stages.pools import POOL
 from ner_core.stages.track import Track
-from ner_core.store.registry import Registry
+from ner_core.store.versions import Versions
 from ner_core.tagging.tagger import Tagger
 
 _POOL_SAMPLE = 2000
@@ -75,16 +75,15 @@ def explain(gold: Sequence[Record], first: Sequence[Record], second: Sequence[Re
 
 def compare(track: Track, first: str, second: str) -> Comparison:
     """Compare on the current dev set, or without one on a sample of the pools."""
-    registry, dev = Registry(track.paths), dev_file(current_labels(track))
-    gold = read_records(dev) if dev else None
-    texts = gold or [
-        record for pool in current_pools(track).values() for record in read_records(pool.folder / POOL)[:_POOL_SAMPLE]
-    ]
+    registry, labels = track.registry, Versions(track.paths.labels).current()
+    gold = read_records(labels / DEV) if labels and (labels / DEV).exists() else None
+    pools = (Versions(track.paths.pool(domain)).current() for domain in track.domains)
+    texts = gold or [record for pool in pools if pool for record in read_records(pool / POOL)[:_POOL_SAMPLE]]
     inputs, tagged = [], []
     for version in (first, second):
         tagger, model = Tagger.load(registry.folder(version)), registry.model(version)
         inputs.append({"recipe": model.recipe, **model.inputs})
-        tagged.append(list(tagger.stream(Record(record.text, words=record.words) for record in texts)))
+        tagged.append(tagger.tag(record.text for record in texts))
     pairs = {name: (inputs[0].get(name), inputs[1].get(name)) for name in inputs[0] | inputs[1]}
     return Comparison(
         inputs={name: pair for name, pair in pairs.items() if pair[0] != pair[1]},

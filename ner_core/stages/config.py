@@ -12,20 +12,13 @@ from ner_core.corpus.segmentation import SegmenterConfig
 from ner_core.crawl.fetcher import Politeness
 from ner_core.errors import EvertagError, unknown_name
 from ner_core.learn.recipes import Recipe, recipe_named
-from ner_core.settings import ProjectPath, Settings, one_or_many, paths_from_root, refuse_unknown
+from ner_core.results.settings import ObjectSettings
+from ner_core.review.settings import LabelFiles, ReviewSettings
+from ner_core.settings import ProjectPath, Settings, one_or_many, paths_from_root
 from ner_core.stages.sources import Source
 
-Paths = Annotated[tuple[ProjectPath, ...], one_or_many]
 Share = Annotated[float, Field(ge=0, le=1)]
 _FOLDER_NAME = re.compile(r"[^\x00-\x1f/\\,|]{1,80}")
-
-
-class LabelFiles(Settings):
-    train: Paths = ()
-    dev: Paths = ()
-    test: Paths = ()  # only kept out of everything that is learned from
-    types: Annotated[tuple[str, ...], one_or_many] = ()  # offered for labelling, before any label has them
-    from_dictionary: dict[str, str] = Field(default_factory=dict)  # each dictionary type's label, while there are none
 
 
 class DictionarySource(Settings):
@@ -61,32 +54,6 @@ class PoolSettings(Settings):
 class GateSettings(Settings):
     type_drop: Share = 0.1
     type_support: PositiveInt = 30
-
-
-class ReviewSettings(Settings):
-    size: PositiveInt = 100  # training sentences in each domain's queue
-    dev_size: NonNegativeInt = 200
-
-
-class ObjectSettings(Settings):
-    columns: dict[str, str | None] = Field(default_factory=dict)  # each one's entity type; a page's field comes first
-    domains: Annotated[tuple[str, ...], one_or_many] = ()
-    defaults: dict[str, dict[str, str]] = Field(default_factory=dict)  # by domain, then column
-
-    @property
-    def header(self) -> list[str]:
-        cells = [name for column in self.columns for name in (column, f"{column}_from")]
-        return [*cells, "source", "domain", "document_id"]
-
-    @model_validator(mode="after")
-    def _columns_are_known(self) -> Self:
-        if self.model_fields_set and not self.columns:
-            raise ValueError("Name the table's `columns`, as in {name: CRN, dynasty: CRD}.")
-        if twice := [name for name in self.columns if self.header.count(name) > 1]:
-            raise ValueError(f"The table has a column '{twice[0]}' of its own. Choose another name.")
-        for defaults in self.defaults.values():
-            refuse_unknown(defaults, self.columns)
-        return self
 
 
 class TrackConfig(Settings):
@@ -125,6 +92,9 @@ class TrackConfig(Settings):
                     raise EvertagError(f"The domain '{name}' comes twice. Give one source another name in `domains`.")
                 domains[name] = source
         return domains
+
+    def without_sources(self) -> Self:
+        return self.model_construct(**{name: getattr(self, name) for name in self.model_fields_set - {"sources"}})
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

@@ -2,49 +2,72 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from pathlib import Path
+
+from pydantic import Field
 
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.records import Entry
 from ner_core.crawl.lncrc import fetch_entries
-from ner_core.errors import EvertagError
 from ner_core.formats.catalogue import read_entries
 from ner_core.stages.config import DictionarySource
+from ner_core.stages.result import NO_VERSION, Result
 from ner_core.stages.sources import listing_version
-from ner_core.stages.track import Outcome, Track
+from ner_core.stages.stage import Work, stage
+from ner_core.stages.track import Track
 from ner_core.store.files import fingerprint
-from ner_core.store.versions import Version, Versions
+from ner_core.store.versions import Versions
 
 
-def current_dictionary(track: Track) -> Version | None:
-    if not track.config.dictionaries:
-        return None
-    if current := Versions(track.paths.dictionary).current():
-        return current
-    raise EvertagError("The dictionary has not been built yet. Materialise `dictionary` first.")
+class DictionaryResult(Result):
+    entries: int = 0
+    types: dict[str, int] = {}
+    sources_read: str = Field(
+        default="", repr=False
+    )  # their state then, which for LNCRC's list is known only after fetching
+
+    def load(self) -> Dictionary | None:
+        return Dictionary.load(self.path) if self.path else None
 
 
-def _open(track: Track, source: DictionarySource) -> tuple[object, Iterator[Entry]]:
+def dictionary_files(track: Track) -> tuple[Path, ...]:
+    return tuple(source.file for source in track.config.dictionaries if source.file)
+
+
+def _open(work: Work, source: DictionarySource) -> tuple[object, Iterator[Entry]]:
     """A value that changes when the source does, and its entries, which are read only if they are wanted."""
+    track = work.track
     if source.file:
         return listing_version((source.file,)), read_entries(source.file, track.lang, source.type)
     assert source.lncrc is not None
     folder = track.paths.lncrc(fingerprint(source.lncrc))
-    entries = fetch_entries(source.lncrc, folder, track.config.crawl, track.paths.pace, track.progress)
+    entries = fetch_entries(source.lncrc, folder, track.config.crawl, track.paths.pace, work.progress)
     first = list(islice(entries, 1))  # which fetches the pages that are still missing
     return len(list(folder.iterdir())), chain(first, entries)
 
 
-def update_dictionary(track: Track) -> Outcome:
-    """Build the dictionary if its files have changed, or more of LNCRC's list has been fetched."""
-    sources, versions = track.config.dictionaries, Versions(track.paths.dictionary)
-    if not sources:
-        return Outcome("none", "no dictionary is configured", {"entries": 0})
-    with track.lock("dictionary"):
-        states, entries = zip(*(_open(track, source) for source in sources), strict=True)
-        made_from = fingerprint(states, track.lang, sources)
-        version = versions.current()
-        if version is None or version.made_from != made_from:
-            built = Dictionary.build(chain(*entries), track.lang)
-            report = {"entries": len(built), **{f"entries/{name}": count for name, count in built.counts.items()}}
-            version = versions.publish(made_from, report, built.save)
-    return Outcome(version.name, f"{version.report['entries']:,} entries", version.report | {"path": version.folder})
+@stage(
+    "read",
+    code=1,
+    settings=lambda track: (track.lang, track.config.dictionaries),
+    outside=lambda track, _: listing_version(dictionary_files(track)),
+    always=lambda track, _: any(source.lncrc for source in track.config.dictionaries),
+)
+def dictionary(work: Work) -> DictionaryResult:
+    """Typed entries from catalogues and word lists. Segmentation keeps them whole, and the tagger sees them."""
+    track = work.track
+    if not track.config.dictionaries:
+        return DictionaryResult(version=NO_VERSION, summary="no dictionary is configured")
+    states, entries = zip(*(_open(work, source) for source in track.config.dictionaries), strict=True)
+    if (kept := work.standing(DictionaryResult)) and kept.sources_read == fingerprint(states):
+        return kept
+    built = Dictionary.build(chain(*entries), track.lang)
+    folder = Versions(track.paths.dictionary).publish(built.save)
+    return DictionaryResult(
+        version=folder.name,
+        summary=f"{len(built):,} entries",
+        path=folder,
+        entries=len(built),
+        types=built.counts,
+        sources_read=fingerprint(states),
+    )

@@ -1,44 +1,39 @@
 """`entities`: a row for each mention that the champion finds in a domain."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from datetime import date
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import Field
 
+from ner_core.corpus.domain_tables import ENTITIES
 from ner_core.corpus.records import Lang, Words
-from ner_core.errors import EvertagError
+from ner_core.corpus.segmentation import Segmenter
+from ner_core.stages.gate import ChampionResult
 from ner_core.stages.health import steady_mention_rate
-from ner_core.stages.sentences import sentences_table
-from ner_core.stages.track import Check, Outcome, Track
-from ner_core.store.registry import Registry
-from ner_core.store.shards import ID, ShardedTable, Stamp, outdated, version_of
+from ner_core.stages.result import Check, TableResult
+from ner_core.stages.stage import CheckKind, Work, stage
+from ner_core.stages.track import Track
+from ner_core.stages.words import CachingSegmenter, open_segmenter
+from ner_core.store.files import fingerprint
+from ner_core.store.shards import ID, ShardedTable
 from ner_core.tagging.tagger import Mentions, Tagger
-from ner_core.tagging.windows import Passage, chunks_of
+from ner_core.tagging.windows import WINDOW, Passage, chunks_of
 
-SCHEMA = pa.schema(
-    {
-        ID: pa.string(),
-        "url": pa.string(),
-        "published": pa.date32(),
-        "domain": pa.string(),
-        "part": pa.string(),  # the document's column that the offsets count in: title or text
-        "start": pa.int32(),
-        "end": pa.int32(),
-        "text": pa.string(),
-        "label": pa.string(),
-        "score": pa.float32(),
-        "model_version": pa.string(),
-    }
-)
 _BATCHES_KEPT = 30
 
 
-def entities_table(track: Track, domain: str) -> ShardedTable:
-    return ShardedTable(track.paths.entities(domain), SCHEMA)
+class EntitiesResult(TableResult):
+    mentions: int
+    types: dict[str, int]
+    documents_tagged: int
+    documents_to_retag: int
+    model_version: str
+    batches: list[tuple[int, int]] = Field(repr=False)  # the characters and mentions of each recent run
 
 
 def _chunks(sentences: pa.Table, lang: Lang) -> list[pa.Table]:
@@ -47,9 +42,13 @@ def _chunks(sentences: pa.Table, lang: Lang) -> list[pa.Table]:
     return [sentences.slice(rows[0], len(rows)) for rows in chunks] or [sentences]
 
 
-def _passage(sentences: pa.Table, with_words: bool) -> Passage:
-    words = map(Words, *sentences.select(["word_ends", "pos"]).to_pydict().values()) if with_words else ()
-    return Passage(sentences["text"].to_pylist(), list(words))
+def _known_words(texts: list[str], tagger: Tagger, segmenter: CachingSegmenter | None) -> Sequence[Words | None]:
+    """The words that the tagger would find itself, with its own dictionary, from those that the track has kept."""
+    if not (segmenter and segmenter.cache):
+        return ()
+    own = Segmenter(tagger.lang, tagger.featurizer.segmenter, tagger.featurizer.dictionary)
+    found = own.with_entries_whole(texts, segmenter.segment(texts))
+    return [words if len(text) <= WINDOW else None for text, words in zip(texts, found, strict=True)]
 
 
 def _rows(sentences: pa.Table, found: Mentions, domain: str, version: str) -> pa.Table:
@@ -58,85 +57,79 @@ def _rows(sentences: pa.Table, found: Mentions, domain: str, version: str) -> pa
     columns = {name: owners[name] for name in owners.column_names}
     columns |= {"start": starts, "end": ends, "text": found.texts, "label": found.labels, "score": found.scores}
     columns |= {"domain": pa.repeat(domain, len(owners)), "model_version": pa.repeat(version, len(owners))}
-    return pa.table(columns, schema=SCHEMA)
+    return pa.table(columns, schema=ENTITIES)
 
 
-def _mentions(files: Iterable[pa.Table], tagger: Tagger, domain: str) -> Iterator[pa.Table]:
+def _mentions(files: Iterable[pa.Table], tagger: Tagger, track: Track, domain: str) -> Iterator[pa.Table]:
     """A table for each file of sentences. All files are one stream, so that no core waits for the end of one."""
-    chunks = ((number, chunk) for number, file in enumerate(files) for chunk in _chunks(file, tagger.lang))
-    found = tagger.find(chunks, lambda numbered: _passage(numbered[1], tagger.featurizer.reads_words))
-    for _, of_file in groupby(found, lambda pair: pair[0][0]):
-        yield pa.concat_tables(_rows(chunk, mentions, domain, tagger.version) for (_, chunk), mentions in of_file)
+    features = tagger.featurizer
+    with open_segmenter(track, features.segmenter) if features.reads_words else nullcontext() as segmenter:
+
+        def passage_of(numbered: tuple[int, pa.Table]) -> Passage:
+            texts = numbered[1]["text"].to_pylist()
+            return Passage(texts, _known_words(texts, tagger, segmenter))
+
+        chunks = ((number, chunk) for number, file in enumerate(files) for chunk in _chunks(file, tagger.lang))
+        for _, of_file in groupby(tagger.find(chunks, passage_of), lambda pair: pair[0][0]):
+            yield pa.concat_tables(_rows(chunk, mentions, domain, tagger.version) for (_, chunk), mentions in of_file)
 
 
-def _newest_first(sentences: ShardedTable, ids: list[str]) -> list[str]:
-    dated = sentences.read([ID, "published"]).group_by(ID).aggregate([("published", "max")]).to_pydict()
-    published = dict(zip(dated[ID], dated["published_max"], strict=True))
+def _newest_first(documents: ShardedTable, ids: Iterable[str]) -> list[str]:
+    published = dict(zip(*documents.read([ID, "published"]).to_pydict().values(), strict=True))
     return sorted(ids, key=lambda id: (published.get(id) or date.min, id), reverse=True)
 
 
-def update_entities(track: Track, domain: str, retag_limit: int | None = None) -> Outcome:
-    """Tag new and changed documents, and up to `retag_limit` of those that an earlier champion tagged."""
-    table, sentences, registry = entities_table(track, domain), sentences_table(track, domain), Registry(track.paths)
-    with track.lock("sentences", domain), track.lock("entities", domain):
-        if (champion := registry.champion) is None:
-            raise EvertagError("There is no champion yet. Materialise `champion` first.")
-        found = table.stamps()
-        wanted = {id: Stamp(stamp.content, champion) for id, stamp in sentences.stamps().items()}
-        changed = outdated(found, wanted)
-        retagged = [id for id, stamp in changed.items() if id in found and found[id].content == stamp.content]
-        put_off = []
-        if retag_limit is not None and len(retagged) > retag_limit:
-            put_off = _newest_first(sentences, retagged)[retag_limit:]
-        for id in put_off:
-            del changed[id]
-            wanted[id] = found[id]
+@stage(
+    "tag",
+    code=1,
+    needs=["sentences", "champion"],
+    partitions="domain",
+    checks={
+        "steady_mention_rate": CheckKind("New text has about as many mentions as earlier text.", "alert"),
+        "tagged_by_champion": CheckKind("No document is waiting to be retagged after a promotion.", "notice"),
+    },
+    options=["retag_limit"],
+    in_place=True,
+    early="gather",
+)
+def entities(work: Work) -> EntitiesResult:
+    """A row for each mention, with its document, address, offsets, label, score and model."""
+    track, champion, limit = work.track, work.need(ChampionResult).version, work.options.retag_limit
+    documents, sentences, table, _ = track.tables(work.domain)
+    changes = table.behind(sentences, fingerprint(work.way, champion))
+    too_many = limit is not None and len(changes.retooled) > limit
+    put_off = _newest_first(documents, changes.retooled)[limit:] if too_many else []
+    changes = changes.without(put_off)
+    characters = found = 0
 
-        batch = [0, 0]  # the characters read, and the mentions found
+    def read(ids: list[str]) -> pa.Table:
+        nonlocal characters
+        rows = sentences.rows_of(ids)
+        characters += pc.sum(pc.utf8_length(rows["text"])).as_py() or 0
+        return rows
 
-        def read(ids: list[str]) -> pa.Table:
-            rows = sentences.rows_of(ids)
-            batch[0] += pc.sum(pc.utf8_length(rows["text"])).as_py() or 0
-            return rows
+    def tag(groups: list[list[str]]) -> Iterator[pa.Table]:
+        nonlocal found
+        for rows in _mentions(map(read, groups), Tagger.load(track.registry.folder(champion)), track, work.domain):
+            found += len(rows)
+            yield rows
 
-        def tag(groups: list[list[str]]) -> Iterator[pa.Table]:
-            for rows in _mentions(map(read, groups), Tagger.load(registry.folder(champion)), domain):
-                batch[1] += len(rows)
-                yield rows
-
-        table.update(changed, found.keys() - wanted.keys(), tag, track.progress)
-        batches = [*track.recall("entities", domain).get("batches", []), *([batch] if changed else [])]
-        track.remember("entities", domain, batches=batches[-_BATCHES_KEPT:])
-        labels = Counter(
-            {n["values"]: n["counts"] for n in pc.value_counts(table.read(["label"])["label"]).to_pylist()}
-        )
-        preview = next(filter(len, table.parts([ID, "text", "label", "score"])), SCHEMA.empty_table())[:10]
-
-    report = {
-        "mentions": labels.total(),
-        **{f"mentions/{label}": labels[label] for label in sorted(labels)},
-        "documents_tagged": len(changed),
-        "documents_to_retag": len(put_off),
-        "model_version": champion,
-        "preview": preview,
-        "path": table.folder,
-    }
-    checks = {
-        "steady_mention_rate": steady_mention_rate(batches),
-        "tagged_by_champion": Check(not put_off, f"{len(put_off):,} documents still carry an earlier model's tags."),
-    }
-    return Outcome(
-        version_of(wanted), f"{labels.total():,} mentions; {len(changed):,} documents tagged", report, checks
+    table.update(changes, tag, work.progress)
+    earlier = work.earlier(EntitiesResult)
+    batches = [*(earlier.batches if earlier else ()), *([(characters, found)] if changes.changed else ())]
+    types = {one["values"]: one["counts"] for one in table.read(["label"])["label"].value_counts().to_pylist()}
+    behind = f"{len(put_off):,} documents still carry an earlier model's tags."
+    return EntitiesResult(
+        version=table.version(),
+        summary=f"{sum(types.values()):,} mentions; {len(changes.changed):,} documents tagged",
+        path=table.folder,
+        checks={"steady_mention_rate": steady_mention_rate(batches), "tagged_by_champion": Check(not put_off, behind)},
+        preview=table.first_rows([ID, "text", "label", "score"], 10),
+        unfinished=bool(put_off),
+        mentions=sum(types.values()),
+        types=dict(sorted(types.items())),
+        documents_tagged=len(changes.changed),
+        documents_to_retag=len(put_off),
+        model_version=champion,
+        batches=batches[-_BATCHES_KEPT:],
     )
-
-
-def commonest_mentions(track: Track, per_label: int = 3) -> list[tuple[str, str, int]]:
-    """Label, text and count, over all the track's domains."""
-    rows = pa.concat_tables(entities_table(track, domain).read(["label", "text"]) for domain in track.domains)
-    counts = rows.group_by(["label", "text"]).aggregate([([], "count_all")])
-    counts = counts.sort_by([("count_all", "descending"), ("text", "ascending")])
-    return [
-        (label, row["text"], row["count_all"])
-        for label in sorted(pc.unique(counts["label"]).to_pylist())
-        for row in counts.filter(pc.field("label") == label)[:per_label].to_pylist()
-    ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 
-from ner_core.stages.track import Check
+from ner_core.stages.result import Check
 
 SILENT_DAYS = 7
 RATE_FACTOR = 2.5

@@ -1,73 +1,111 @@
-"""Pruning old versions that nothing refers to. Labels, raw pages and the champion are never touched."""
+"""`housekeeping`: pruning old versions that nothing refers to. Labels, raw pages and the champion are never touched."""
 
-import shutil
 import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
 
-from ner_core.stages.entities import entities_table
-from ner_core.stages.learning import open_learner
-from ner_core.stages.track import Outcome, Track
-from ner_core.store.files import PARTIAL_SUFFIX, fingerprint
-from ner_core.store.registry import Registry
+import pyarrow.compute as pc
+
+from ner_core.stages.departed import departed_domains
+from ner_core.stages.engine import LEARNING_LOCK
+from ner_core.stages.findings import findings_of
+from ner_core.stages.ledger import Ledger
+from ner_core.stages.plan import Plan
+from ner_core.stages.result import Check, Result
+from ner_core.stages.stage import CheckKind, Stage, Work
+from ner_core.stages.track import BusyError, Track
+from ner_core.store.files import PARTIAL_SUFFIX, fingerprint, remove
 from ner_core.store.versions import Versions
 
-_DAY = 24 * 3600
+_WEEK = 7 * 24 * 3600
 
 
-def _wanted_models(track: Track) -> set[str | None]:
-    registry, keep = Registry(track.paths), track.config.keep_models
-    models = registry.models()
-    champions = sorted((model for model in models if model.promoted), key=lambda model: model.promoted or "")
-    # Domains that have left the config still have their rows.
-    tables = [entities_table(track, folder.name) for folder in track.paths.all_entities.glob("*/")]
-    return {
-        *(registry.champion, registry.candidate, registry.pinned),
-        *(model.version for model in (*models[:keep], *champions[-keep:])),
-        *(version for table in tables for version in table.tools()),
-    }
+class HousekeepingResult(Result):
+    pruned: dict[str, int]
+    models_kept: int
+
+
+def _models_in_rows(track: Track) -> set[str]:
+    tables = (track.tables(domain).entities for domain in (*track.domains, *departed_domains(track)))
+    return {version for table in tables for version in pc.unique(table.read(["model_version"])[0]).to_pylist()}
 
 
 def _prune_models(track: Track) -> int:
-    registry = Registry(track.paths)
+    """Their entries stay, so that the report can show how the score has gone."""
+    registry, keep = track.registry, track.config.keep_models
     with track.lock("models"):
-        wanted = _wanted_models(track)
-        old = [model.version for model in registry.models() if model.version not in wanted]
-        for version in old:
-            registry.remove(version)
+        models = registry.models()
+        champions = sorted((model for model in models if model.promoted), key=lambda model: model.promoted or "")
+        old = {model.version for model in models[keep:]} - {model.version for model in champions[-keep:]}
+        old -= {registry.champion, registry.candidate, registry.pinned}
+        for version in (old := old and old - _models_in_rows(track)):
+            remove(registry.folder(version))
     return len(old)
 
 
-def _prune_inputs(track: Track) -> int:
-    used = {version for model in Registry(track.paths).models() for version in model.inputs.values()}
-    with track.lock("dictionary"):
-        pruned = Versions(track.paths.dictionary).prune(used)
-    with track.lock("weak_labels"):
-        pruned += Versions(track.paths.weak_labels).prune(used)
-    for domain in track.domains:
-        with track.lock("pool", domain):
-            pruned += Versions(track.paths.pool(domain)).prune(used)
+def _prune_inputs(track: Track, kept: Collection[str]) -> int:
+    stores = [("dictionary", "", track.paths.dictionary), ("weak_labels", "", track.paths.weak_labels)]
+    stores += [("pool", domain, track.paths.pool(domain)) for domain in track.domains]
+    pruned = 0
+    for name, domain, folder in stores:
+        with suppress(BusyError), track.lock(name, domain, wait=False):
+            current = Versions(folder).current()
+            pruned += Versions(folder).prune({*kept, current.name if current else ""})
     return pruned
+
+
+def _prune_learning(plan: Plan) -> int:
+    """Results that neither the ledger nor a kept model names, with the checkpoints and caches beside them."""
+    track, ledger = plan.track, Ledger(plan.track.paths)
+    with suppress(BusyError), track.lock(LEARNING_LOCK, wait=False):
+        learned = (ledger.result(step) for step in plan.steps() if step.stage.phase == "learn")
+        current = {result.version for result in learned if result}
+        models = track.registry.models()
+        of_champion = {v for model in models if model.version == track.registry.champion for v in model.inputs.values()}
+        stored = track.paths.learning.glob("*/[!.]*")
+        unused = [path for path in stored if path.name.partition(".")[0] not in current | of_champion]
+        for path in unused:
+            remove(path)
+        return len(unused) + _prune_inputs(track, current | {v for model in models for v in model.inputs.values()})
+    return 0
 
 
 def _prune_leftovers(track: Track) -> int:
     """Drafts of killed runs, and the word caches of earlier segmenters, once they have lain untouched for a week."""
     caches = sorted(track.paths.word_caches.glob("*.sqlite"), key=lambda file: file.stat().st_mtime)
     leftovers = [*caches[:-1], *track.paths.root.rglob(f".*{PARTIAL_SUFFIX}")]
-    old = [path for path in leftovers if path.exists() and time.time() - path.stat().st_mtime > 7 * _DAY]
+    old = [path for path in leftovers if path.exists() and time.time() - path.stat().st_mtime > _WEEK]
     for path in old:
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+        remove(path)
     return len(old)
 
 
-def tidy(track: Track, prune_learning: bool = True) -> Outcome:
-    """`prune_learning` is off after a failed night, whose half-done stages the next one resumes."""
-    report = {"pruned/models": _prune_models(track), "pruned/leftovers": _prune_leftovers(track), "pruned/inputs": 0}
-    if prune_learning and Registry(track.paths).candidate:
-        with open_learner(track) as learning:
-            learning.learner.prune()
-            report["pruned/inputs"] = _prune_inputs(track)
-    kept = [model.version for model in Registry(track.paths).models()]
-    summary = f"{sum(report.values())} pruned; {len(kept)} models kept"
-    return Outcome(fingerprint(kept), summary, report | {"models_kept": len(kept)})
+def _tidy(others: Sequence[Stage], work: Work) -> HousekeepingResult:
+    track, plan = work.track, Plan(work.track, others)
+    failures = [str(found) for found in findings_of(track, plan.steps()) if found.level == "error"]
+    pruned = {"models": _prune_models(track), "leftovers": _prune_leftovers(track)}
+    # After a failure, the next night resumes from what is half done.
+    pruned["learning"] = 0 if failures else _prune_learning(plan)
+    kept = [model.version for model in track.registry.models()]
+    return HousekeepingResult(
+        version=fingerprint(kept),
+        summary=f"{sum(pruned.values())} pruned; {len(kept)} models kept",
+        checks={"night_succeeded": Check(not failures, "\n".join(failures) or "Nothing failed.")},
+        pruned=pruned,
+        models_kept=len(kept),
+    )
+
+
+def housekeeping_after(others: Sequence[Stage]) -> Stage:
+    return Stage(
+        "housekeeping",
+        "Prunes old models and inputs that nothing refers to. Labels, raw pages and the champion always stay.",
+        partial(_tidy, others),
+        HousekeepingResult,
+        "publish",
+        code=1,
+        uses=["champion"],
+        always=lambda track, _: True,
+        checks={"night_succeeded": CheckKind("No step or check of the last night failed.", "error", repeats=True)},
+    )

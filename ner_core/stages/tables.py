@@ -1,82 +1,94 @@
 """`tables`: mentions after the user's list of names, their counts, and a row for each object."""
 
-import numpy as np
-import pyarrow as pa
+from pathlib import Path
 
-from ner_core.results.mentions import SCHEMA, mentions_table, update_mentions
-from ner_core.results.names import Names, spelling_keys
+from pydantic import Field
+
+from ner_core.results.counts import counts_of
+from ner_core.results.mentions import update_mentions
+from ner_core.results.names import Names
 from ner_core.results.objects import objects_table
 from ner_core.results.spreadsheet import write_csv
-from ner_core.stages.documents import documents_table
-from ner_core.stages.track import Outcome, Track
-from ner_core.store.files import fingerprint, read_json
-from ner_core.store.parquet import read_table, write_table
-from ner_core.store.registry import Registry
-from ner_core.store.shards import ID, version_of
-from ner_core.store.versions import remove_folder
+from ner_core.stages.departed import departed_domains, retire_departed
+from ner_core.stages.entities import EntitiesResult
+from ner_core.stages.gate import ChampionResult
+from ner_core.stages.result import Check, Result, StoredPath
+from ner_core.stages.sources import listing_version
+from ner_core.stages.stage import CheckKind, Work, stage
+from ner_core.store.files import fingerprint, read_json, remove
+from ner_core.store.parquet import write_table
 
 COUNTS, OBJECTS = "counts", "objects"
 
 
-def read_counts(track: Track) -> pa.Table:
-    file = track.paths.result_table(COUNTS)
-    return read_table(file) if file.exists() else _counts(track)
+class TablesResult(Result):
+    rows: dict[str, int]
+    names_listed: int
+    files: list[StoredPath] = Field(repr=False)
+
+    def outputs(self) -> list[Path]:
+        return self.files
 
 
-def _one_spelling(names: pa.ChunkedArray, track: Track) -> pa.Array:
-    """Hòa Bình and Hoà Bình are one name, under the spelling that is used most."""
-    coded = names.combine_chunks().dictionary_encode()
-    spellings, uses = coded.dictionary.to_pylist(), np.bincount(coded.indices.to_numpy()).tolist()
-    keys = spelling_keys(spellings, track.lang)
-    usual = {key: text for _, text, key in sorted(zip(uses, spellings, keys, strict=True))}
-    return pa.array([usual[key] for key in keys], pa.string()).take(coded.indices)
-
-
-def _counts(track: Track) -> pa.Table:
-    columns = ["name", "label", "domain", ID]
-    parts = [mentions_table(track, domain).read(columns) for domain in track.domains]
-    rows = pa.concat_tables([SCHEMA.empty_table().select(columns), *parts])
-    rows = rows.set_column(0, "name", _one_spelling(rows["name"], track))
-    counts = rows.group_by(columns[:3]).aggregate([([], "count_all"), (ID, "count_distinct")])
-    counts = counts.rename_columns({"count_all": "mentions", f"{ID}_count_distinct": "documents"})
-    return counts.sort_by([("mentions", "descending"), *((name, "ascending") for name in columns[:3])])
-
-
-def _known_labels(track: Track) -> list[str]:
-    champion = Registry(track.paths).champion
-    if champion is None:
+def _known_labels(work: Work) -> list[str]:
+    if not (champion := work.find(ChampionResult)):
         return []
-    return [*track.config.labels.types, *read_json(Registry(track.paths).folder(champion) / "model.json")["labels"]]
+    card = read_json(work.track.registry.folder(champion.version) / "model.json")
+    return [*work.track.config.labels.types, *card["labels"]]
 
 
-def update_tables(track: Track) -> Outcome:
-    """Write the tables again if the mentions, the pages' fields, the list of names or the settings have changed."""
-    config, paths = track.config, track.paths
-    names = Names.read(config.names, track.lang, _known_labels(track))
-    with track.lock("tables"):
-        made_from = [update_mentions(track, domain, names) for domain in track.domains]
-        for gone in {folder.name for folder in paths.mentions("").glob("[!.]*/")} - {*track.domains}:
-            remove_folder(paths.mentions(gone))
-        makers = {COUNTS: lambda: _counts(track)}
-        if config.objects.columns:
-            makers[OBJECTS] = lambda: objects_table(track, names)
-            made_from += [version_of(documents_table(track, domain).stamps()) for domain in track.domains]
-        version = fingerprint(made_from, track.domains, config.objects, [rule[:4] for rule in names.rules])
-        notes, sizes = track.recall("tables"), {}
-        for name in (COUNTS, OBJECTS):
-            parquet = paths.result_table(name)
-            spreadsheet = parquet.with_suffix(".csv")
-            if name not in makers:
-                parquet.unlink(missing_ok=True)
-                spreadsheet.unlink(missing_ok=True)
-            elif notes.get("version") == version and parquet.exists() and spreadsheet.exists():
-                sizes[name] = notes["sizes"][name]
-            else:
-                table = makers[name]()
-                write_table(parquet, table)
-                write_csv(spreadsheet, table)
-                sizes[name] = len(table)
-        track.remember("tables", version=version, sizes=sizes)
-    summary = ", ".join(f"{size:,} rows of {name}" for name, size in sizes.items())
-    report = sizes | {"names_listed": len(names.rules), "preview": read_counts(track)[:10], "path": paths.results}
-    return Outcome(version, summary, report)
+def _one_model(work: Work) -> Check:
+    """The UI shows an asset's checks for its latest partition alone, so this one speaks for all the domains."""
+    champion, tagged = work.find(ChampionResult), work.each(EntitiesResult)
+    behind = [
+        name for name, one in tagged.items() if one.unfinished or one.model_version != (champion and champion.version)
+    ]
+    if behind:
+        return Check(False, f"These domains still carry an earlier model's tags: {', '.join(behind)}.")
+    return Check(True, "Every domain is tagged by the champion.")
+
+
+@stage(
+    "publish",
+    code=1,
+    needs=["documents", "sentences", "entities"],
+    uses=["champion"],
+    settings=lambda track: (track.config.names, track.config.objects, track.config.labels.types),
+    outside=lambda track, _: (track.config.names and listing_version((track.config.names,)), departed_domains(track)),
+    checks={"tagged_by_champion": CheckKind("No domain carries an earlier model's tags.", "notice", repeats=True)},
+    options=["allow_shrink"],
+    in_place=True,
+)
+def tables(work: Work) -> TablesResult:
+    """Mentions after the list of names, their counts, and a row for each object, as Parquet and CSV."""
+    track, config = work.track, work.track.config
+    retire_departed(track, work.options.allow_shrink)
+    names = Names.read(config.names, track.lang, _known_labels(work))
+    domains = {domain: track.tables(domain) for domain in track.domains}
+    tool = fingerprint(work.step.stage.code, [rule[:4] for rule in names.rules])
+    for domain, own in domains.items():
+        update_mentions(own, domain, names, tool, work.progress)
+
+    made = {COUNTS: counts_of(domains, track.lang)}
+    if config.objects.columns:
+        made[OBJECTS] = objects_table(domains, config.objects, names)
+    files = [file for own in domains.values() for file in own.mentions.files()]
+    for name in (COUNTS, OBJECTS):
+        parquet = track.paths.result_table(name)
+        if name in made:
+            write_table(parquet, made[name])
+            write_csv(parquet.with_suffix(".csv"), made[name])
+            files += [parquet, parquet.with_suffix(".csv")]
+        else:
+            remove(parquet)
+            remove(parquet.with_suffix(".csv"))
+    return TablesResult(
+        version=fingerprint(work.way, tool, [(str(step), result.version) for step, result in work.inputs.items()]),
+        summary=", ".join(f"{len(table):,} rows of {name}" for name, table in made.items()),
+        path=track.paths.results,
+        checks={"tagged_by_champion": _one_model(work)},
+        preview=made[COUNTS][:10].to_pylist(),
+        rows={name: len(table) for name, table in made.items()},
+        names_listed=len(names.rules),
+        files=files,
+    )

@@ -13,20 +13,26 @@ from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.record_tables import write_records
 from ner_core.corpus.records import Record
 from ner_core.corpus.units import text_keys
-from ner_core.learn.weak import RELIC_LABELS, weak_labels
-from ner_core.stages.dictionary import current_dictionary
-from ner_core.stages.documents import documents_table
-from ner_core.stages.labels import TRAIN, current_labels, has_mentions, held_out_keys
-from ner_core.stages.pools import POOL, current_pools
-from ner_core.stages.track import Outcome, Track
-from ner_core.store.files import fingerprint
+from ner_core.learn import weak
+from ner_core.learn.weak import RELIC_LABELS
+from ner_core.stages.dictionary import DictionaryResult
+from ner_core.stages.labels import TRAIN, LabelsResult
+from ner_core.stages.pools import PoolResult
+from ner_core.stages.result import NO_VERSION, Result
+from ner_core.stages.stage import Work, stage
+from ner_core.stages.track import Track
 from ner_core.store.parquet import read_table
 from ner_core.store.shards import ID
-from ner_core.store.versions import Version, Versions
+from ner_core.store.versions import Versions
 from ner_core.tagging.tags import UNKNOWN
 
 _READ = 20_000  # sentences of the pools
 _EMPTY_ONE_IN = 4  # a sentence with no match teaches little
+
+
+class WeakLabelsResult(Result):
+    sentences: int = 0
+    mentions: dict[str, int] = {}
 
 
 def _label_names(track: Track, dictionary: Dictionary | None) -> dict[str, str]:
@@ -44,11 +50,11 @@ def _label_names(track: Track, dictionary: Dictionary | None) -> dict[str, str]:
     return {name: label for name, label in found.items() if label}
 
 
-def _texts(track: Track, pools: Mapping[str, Version]) -> Iterator[tuple[str, dict[str, str]]]:
+def _texts(track: Track, pools: Mapping[str, PoolResult]) -> Iterator[tuple[str, dict[str, str]]]:
     """Sentences with their page's fields. A field that quotes another, as a find-spot line does, is a sentence too."""
     for domain, pool in pools.items():
-        rows = read_table(pool.folder / POOL, [ID, "text"])[: _READ // len(pools)].to_pydict()
-        pages = documents_table(track, domain).read([ID, "fields"])
+        rows = read_table(pool.file, [ID, "text"])[: _READ // len(pools)].to_pydict()
+        pages = track.tables(domain).documents.read([ID, "fields"])
         pages = pages.filter(pc.field(ID).isin(pa.array(rows[ID], pa.string()))).sort_by(ID).to_pydict()
         named = {}
         for id, pairs in zip(pages[ID], pages["fields"], strict=True):
@@ -62,39 +68,34 @@ def _mentions(record: Record) -> list[str]:
     return [span.label for span in record.spans if span.label != UNKNOWN]
 
 
-def _labelled(
-    track: Track, pools: Mapping[str, Version], dictionary: Dictionary | None, names: Mapping[str, str]
-) -> list[Record]:
-    found = list(_texts(track, pools))
-    records = weak_labels([text for text, _ in found], [own for _, own in found], dictionary, names, track.lang)
+def _labelled(work: Work) -> list[Record]:
+    track, dictionary = work.track, work.need(DictionaryResult).load()
+    found, names = list(_texts(track, work.each(PoolResult))), _label_names(track, dictionary)
+    records = weak.weak_labels([text for text, _ in found], [own for _, own in found], dictionary, names, track.lang)
     records = [record for place, record in enumerate(records) if _mentions(record) or place % _EMPTY_ONE_IN == 0]
     # The pools are free of dev and test text, but a field may not be.
     keys = text_keys([record.text for record in records], track.lang)
-    return list(compress(records, ~np.isin(keys, held_out_keys(current_labels(track)))))
+    return list(compress(records, ~np.isin(keys, work.need(LabelsResult).held_out_keys())))
 
 
-def current_weak_labels(track: Track) -> Version | None:
-    """Made now if their inputs have changed. None if the track has labels, or nothing in its text matches."""
-    if has_mentions(labels := current_labels(track)):
-        return None
-    pools, stored, versions = current_pools(track), current_dictionary(track), Versions(track.paths.weak_labels)
-    dictionary = Dictionary.load(stored.folder) if stored else None
-    names = _label_names(track, dictionary)
-    made_from = fingerprint([pool.name for pool in pools.values()], stored and stored.name, labels.name, names)
-    with track.lock("weak_labels"):
-        if (version := versions.current()) is None or version.made_from != made_from:
-            records = _labelled(track, pools, dictionary, names)
-            counts = Counter(label for record in records for label in _mentions(record))
-            report = {"sentences": len(records), "mentions": counts.total()}
-            report |= {f"mentions/{label}": counts[label] for label in sorted(counts)}
-            version = versions.publish(made_from, report, lambda folder: write_records(folder / TRAIN, records))
-    return version if version.report["mentions"] else None
-
-
-def update_weak_labels(track: Track) -> Outcome:
-    if version := current_weak_labels(track):
-        summary = "{mentions:,} mentions in {sentences:,} sentences stand in for labels".format_map(version.report)
-        return Outcome(version.name, summary, version.report | {"path": version.folder})
-    if has_mentions(current_labels(track)):
-        return Outcome("none", "not needed: the track has labels", {"mentions": 0})
-    return Outcome("none", "no dictionary entry or page field was found in the text", {"mentions": 0})
+@stage(
+    "learn",
+    code=1,
+    needs=["labels", "dictionary", "pool"],
+    settings=lambda track: (track.config.labels, track.config.objects.columns),
+)
+def weak_labels(work: Work) -> WeakLabelsResult:
+    """Dictionary matches and page fields, which stand in for train labels until there are some."""
+    if work.need(LabelsResult).train_mentions:
+        return WeakLabelsResult(version=NO_VERSION, summary="not needed: the track has labels")
+    records = _labelled(work)
+    if not (counts := Counter(label for record in records for label in _mentions(record))):
+        return WeakLabelsResult(version=NO_VERSION, summary="no dictionary entry or page field was found in the text")
+    folder = Versions(work.track.paths.weak_labels).publish(lambda draft: write_records(draft / TRAIN, records))
+    return WeakLabelsResult(
+        version=folder.name,
+        summary=f"{counts.total():,} mentions in {len(records):,} sentences stand in for labels",
+        path=folder,
+        sentences=len(records),
+        mentions=dict(sorted(counts.items())),
+    )

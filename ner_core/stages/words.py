@@ -1,29 +1,27 @@
-"""A track's segmenter. Vietnamese is slow to segment, so each text's words are kept and never worked out twice."""
+"""A track's segmenter. If it is a slow one, each text's words are kept and never worked out twice."""
 
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import orjson
 
-from ner_core.corpus.dictionary import Dictionary
+from ner_core.corpus.languages.language import SegmenterConfig
 from ner_core.corpus.records import Words
 from ner_core.corpus.segmentation import Segmenter
-from ner_core.stages.dictionary import current_dictionary
+from ner_core.errors import EvertagError
 from ner_core.stages.track import Track
-from ner_core.store.files import FORMAT_VERSION, fingerprint
 
 _BATCH = 2000
 
 
 @dataclass
-class TrackSegmenter:
+class CachingSegmenter:
     segmenter: Segmenter
-    version: str
     cache: Path | None
     segmented: int = 0  # texts that were not in the cache
 
@@ -36,6 +34,16 @@ class TrackSegmenter:
         return self.segmenter.segment(texts) if texts else []
 
     def _remembered(self, texts: Sequence[str]) -> list[Words]:
+        assert self.cache is not None
+        try:
+            return self._through_cache(texts)
+        except sqlite3.OperationalError:  # a full disk or a lock, and no damage
+            raise
+        except sqlite3.DatabaseError:
+            self.cache.unlink()
+            return self._through_cache(texts)
+
+    def _through_cache(self, texts: Sequence[str]) -> list[Words]:
         assert self.cache is not None
         self.cache.parent.mkdir(parents=True, exist_ok=True)
         keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
@@ -50,11 +58,16 @@ class TrackSegmenter:
         return [Words(*orjson.loads(known[key])) for key in keys]
 
 
+def segmenter_version(track: Track) -> str | None:
+    """None for a recipe that reads no words, and where the segmenter's model is missing, which its use then reports."""
+    if track.config.learning_recipe.segmented:
+        with suppress(EvertagError):
+            return Segmenter(track.lang, track.config.segmenter.for_segmenter()).version
+    return None
+
+
 @contextmanager
-def open_segmenter(track: Track) -> Iterator[TrackSegmenter]:
-    dictionary = current_dictionary(track)
-    entries = Dictionary.load(dictionary.folder) if dictionary else None
-    with Segmenter(track.lang, track.config.segmenter.for_segmenter(), entries) as segmenter:
-        version = fingerprint(FORMAT_VERSION, segmenter.version, dictionary and dictionary.name)
-        # Chinese is segmented faster than it could be looked up.
-        yield TrackSegmenter(segmenter, version, track.paths.word_cache(version) if segmenter.slow else None)
+def open_segmenter(track: Track, config: SegmenterConfig | None = None) -> Iterator[CachingSegmenter]:
+    """It has no dictionary: whoever reads the words makes its own entries whole."""
+    with Segmenter(track.lang, config or track.config.segmenter.for_segmenter()) as segmenter:
+        yield CachingSegmenter(segmenter, track.paths.word_cache(segmenter.version) if segmenter.slow else None)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ner_core.errors import EvertagError
+from ner_core.errors import DamagedError, EvertagError
 
 FORMAT_VERSION = 1
 PARTIAL_SUFFIX = ".partial"
@@ -54,6 +54,14 @@ def whole_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there. A folder is renamed first, so that half of one is never taken for a whole."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path.rename(_draft_of(path)))
+    else:
+        path.unlink(missing_ok=True)
+
+
 def check_format(found: object, path: Path) -> None:
     if found != FORMAT_VERSION:
         raise EvertagError(
@@ -71,7 +79,7 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:
-        raise EvertagError(f"{path} is damaged: {error}") from error
+        raise DamagedError(path, str(error)) from error
     check_format(content.pop("format", None), path)
     return content
 

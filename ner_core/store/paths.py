@@ -93,9 +93,18 @@ class TrackPaths:
     def word_cache(self, segmenter_key: str) -> Path:
         return self.word_caches / f"{segmenter_key}.sqlite"
 
-    def notes(self, stage: str, domain: str = "") -> Path:
-        """What a stage remembers from run to run, beside its tables."""
-        return self.root / ".notes" / f"{stage}.{domain}.json"
+    @property
+    def ledger(self) -> Path:
+        return self.root / ".ledger"
+
+    @property
+    def unfinished_night(self) -> Path:
+        """There while a night runs, so the next one can tell that it was killed."""
+        return self.ledger / "night"
+
+    def retired(self, table: Path) -> Path:
+        """Where a table goes when its domain has left the config."""
+        return self.root / "retired" / table.relative_to(self.root)
 
     def lock(self, name: str, domain: str = "") -> Path:
         return self.root / ".locks" / f"{name}.{domain}.lock"

@@ -1,19 +1,24 @@
 """Every model that a track has trained, and which of them is in use.
 
-The champion is a link, replaced in one step, so it loads at every moment. Writers hold the track's `models` lock.
+`roles.json` is the record of the champion. The link `champion` is a view of it, replaced in one step so that it loads
+at every moment. Writers hold the track's `models` lock.
 """
 
 import shutil
+import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ner_core.store.files import read_if_there, read_json, whole_folder, write_json
+from ner_core.errors import DamagedError
+from ner_core.store.digests import check_digests, content_version
+from ner_core.store.files import read_if_there, read_json, remove, whole_folder, write_json
 from ner_core.store.paths import TrackPaths
-from ner_core.store.versions import remove_folder
-from ner_core.tagging.tagger import Tagger
+
+_ROLES = "roles.json"
 
 
 def _now() -> str:
@@ -21,7 +26,7 @@ def _now() -> str:
 
 
 @dataclass(frozen=True)
-class Model:
+class Registration:
     version: str
     registered: str
     recipe: str
@@ -41,41 +46,48 @@ class Registry:
     def _entry(self, version: str) -> Path:
         return self.paths.models / f"{version}.json"
 
-    def model(self, version: str) -> Model:
-        return Model(**read_json(self._entry(version)))
+    def model(self, version: str) -> Registration:
+        return Registration(**read_json(self._entry(version)))
 
-    def models(self) -> list[Model]:
-        """Newest first."""
-        found = [self.model(folder.name) for folder in self.paths.models.glob("[!.]*/")]
+    def history(self) -> list[Registration]:
+        """Newest first, with the models that have been pruned."""
+        found = [self.model(file.stem) for file in self.paths.models.glob("[!.]*.json") if file.name != _ROLES]
         return sorted(found, key=lambda model: model.registered, reverse=True)
+
+    def models(self) -> list[Registration]:
+        """Newest first."""
+        return [model for model in self.history() if self.folder(model.version).is_dir()]
 
     def amend(self, version: str, **changes: Any) -> None:
         model = self.model(version)
         if (amended := replace(model, **changes)) != model:
             write_json(self._entry(version), asdict(amended))
 
-    def register(self, folder: Path, recipe: str, inputs: Mapping[str, str]) -> str:
-        """Keep a copy of a trained model, and make it the candidate."""
-        tagger = Tagger.load(folder)
-        version = tagger.version
-        if not self.folder(version).exists():
-            model = Model(version, _now(), recipe, {**tagger.card["inputs"], **inputs})
-            write_json(self._entry(version), asdict(model))
-            with whole_folder(self.folder(version)) as draft:
-                shutil.copytree(folder, draft, dirs_exist_ok=True)
+    def register(self, trained: Path, recipe: str, inputs: Mapping[str, str]) -> None:
+        """Keep a copy of a model, whose folder is named after its version, and make it the candidate."""
+        version = trained.name
+        if not self._entry(version).exists():
+            write_json(self._entry(version), asdict(Registration(version, _now(), recipe, dict(inputs))))
+        self.keep_copy(trained)
         self._set_role("candidate", version)
-        return version
 
-    def remove(self, version: str) -> None:
-        remove_folder(self.folder(version))
-        self._entry(version).unlink()
+    def keep_copy(self, trained: Path) -> None:
+        """Copy a model in, unless a whole copy is there already."""
+        kept = self.folder(trained.name)
+        with suppress(DamagedError):
+            if kept.exists():
+                return check_digests(kept)
+        check_digests(trained)
+        remove(kept)
+        with whole_folder(kept) as draft:
+            shutil.copytree(trained, draft, dirs_exist_ok=True)
 
     def _roles(self) -> dict[str, str | None]:
-        return read_if_there(self.paths.models / "roles.json")
+        return read_if_there(self.paths.models / _ROLES)
 
     def _set_role(self, role: str, version: str | None) -> None:
         if self._roles().get(role) != version:
-            write_json(self.paths.models / "roles.json", self._roles() | {role: version})
+            write_json(self.paths.models / _ROLES, self._roles() | {role: version})
 
     @property
     def candidate(self) -> str | None:
@@ -90,14 +102,31 @@ class Registry:
 
     @property
     def champion(self) -> str | None:
+        return self._roles().get("champion") or self._linked() or self._promoted_last()
+
+    def _linked(self) -> str | None:
         return self.paths.champion.readlink().name if self.paths.champion.is_symlink() else None
 
+    def _promoted_last(self) -> str | None:
+        """The first release had no such role, and a copy may have lost the link. It did date every promotion."""
+        dated = [(model.promoted, model.version) for model in self.history() if model.promoted]
+        return max(dated)[1] if dated else None
+
     def crown(self, version: str) -> None:
-        if version == self.champion:
-            return
-        self.amend(version, promoted=_now(), refusal=None)
-        link = self.paths.champion.with_name(".champion")
+        if version != self.champion:
+            self.amend(version, promoted=_now(), refusal=None)
+        self._set_role("champion", version)
+        if version != self._linked() or not self.paths.champion.exists():
+            self._link(version)
+
+    def _link(self, version: str) -> None:
+        champion, link = self.paths.champion, self.paths.champion.with_name(".champion")
+        if champion.is_dir() and not champion.is_symlink():  # a zip, or a copy that follows links
+            if content_version(champion) == content_version(self.folder(version)):
+                remove(champion)
+            else:
+                champion.rename(champion.with_name(f"champion.set-aside-{uuid.uuid4().hex[:8]}"))
         link.unlink(missing_ok=True)
         # Relative, so that the data folder can be moved or mounted elsewhere.
         link.symlink_to(self.folder(version).relative_to(link.parent), target_is_directory=True)
-        link.replace(self.paths.champion)
+        link.replace(champion)

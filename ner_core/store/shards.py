@@ -4,24 +4,29 @@ A document's id picks its file, and rows are in id order, so the files are the s
 Each file also records what its documents' rows were made from, so rows and record change together or not at all.
 """
 
+import hashlib
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.progress import now_and_then
+from ner_core.errors import DamagedError
+from ner_core.progress import Progress, now_and_then
 from ner_core.store.files import fingerprint
-from ner_core.store.parquet import read_table, write_table
+from ner_core.store.parquet import opened_table, read_table, write_table
 
 SHARDS = 32
 ID = "document_id"
-_STAMPS = b"evertag.stamps"
+_STAMPS, _FOLLOWS = b"evertag.stamps", b"evertag.follows"
+
+MakeRows = Callable[[list[list[str]]], Iterable[pa.Table]]  # given the ids of each file, yields a table for each
 
 
 class Stamp(NamedTuple):
@@ -31,23 +36,48 @@ class Stamp(NamedTuple):
     tool: str
 
 
+class _Footer(NamedTuple):
+    stamps: bytes = b"{}"  # as JSON
+    follows: str = ""  # the state of the source's file that all these rows are up to date with
+    rows: int = 0
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.stamps).hexdigest()
+
+    def parsed(self) -> dict[str, Stamp]:
+        return {id: Stamp(*stamp) for id, stamp in orjson.loads(self.stamps).items()}
+
+
+def _shard_of(id: str) -> int:
+    return zlib.crc32(id.encode()) % SHARDS
+
+
 def _by_shard(ids: Iterable[str]) -> dict[int, list[str]]:
     groups = defaultdict(list)
     for id in sorted(ids):
-        groups[zlib.crc32(id.encode()) % SHARDS].append(id)
+        groups[_shard_of(id)].append(id)
     return dict(sorted(groups.items()))
-
-
-def _stamps_in(table: pa.Table) -> dict[str, Stamp]:
-    return {id: Stamp(*stamp) for id, stamp in orjson.loads(table.schema.field(ID).metadata[_STAMPS]).items()}
 
 
 def _has_id(table: pa.Table, ids: Collection[str]) -> pa.ChunkedArray:
     return pc.is_in(table[ID], pa.array(ids, pa.string()))
 
 
-def version_of(stamps: Mapping[str, Stamp]) -> str:
-    return fingerprint(stamps)
+@dataclass(frozen=True)
+class Changes:
+    """What a table lacks."""
+
+    changed: Mapping[str, Stamp]
+    removed: Collection[str] = ()
+    retooled: Collection[str] = ()  # those of `changed` whose content is as it was
+    follows: Mapping[int, str] = field(default_factory=dict)  # each file's `_Footer.follows` afterwards
+
+    def without(self, put_off: Collection[str]) -> "Changes":
+        ids, behind = set(put_off), set(map(_shard_of, put_off))
+        changed = {id: stamp for id, stamp in self.changed.items() if id not in ids}
+        follows = {shard: state for shard, state in self.follows.items() if shard not in behind}
+        return replace(self, changed=changed, retooled=[id for id in self.retooled if id not in ids], follows=follows)
 
 
 def outdated(found: Mapping[str, Stamp], wanted: Mapping[str, Stamp]) -> dict[str, Stamp]:
@@ -58,12 +88,16 @@ def outdated(found: Mapping[str, Stamp], wanted: Mapping[str, Stamp]) -> dict[st
 class ShardedTable:
     folder: Path
     schema: pa.Schema
+    content_column: str | None = None  # in a table with a row for each document, the digest of that row
 
     def _file(self, shard: int) -> Path:
         return self.folder / f"part-{shard:02}.parquet"
 
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("part-*.parquet"))
+
     def parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-        return (read_table(file, columns) for file in sorted(self.folder.glob("part-*.parquet")))
+        return (read_table(file, columns) for file in self.files())
 
     def read(self, columns: Sequence[str]) -> pa.Table:
         return pa.concat_tables([self.schema.empty_table().select(columns), *self.parts(columns)])
@@ -72,43 +106,83 @@ class ShardedTable:
         parts = [(read_table(self._file(shard)), group) for shard, group in _by_shard(ids).items()]
         return pa.concat_tables([self.schema.empty_table(), *(part.filter(_has_id(part, ids)) for part, ids in parts)])
 
-    def stamps(self) -> dict[str, Stamp]:
-        """Every document in the table, those with no rows too."""
-        return {id: stamp for part in self.parts([ID]) for id, stamp in _stamps_in(part).items()}
+    def _footer(self, shard: int) -> _Footer:
+        """A file that is damaged, or has the columns of an earlier version, counts as empty and so is made again."""
+        try:
+            with opened_table(self._file(shard)) as file:
+                schema, rows = file.schema_arrow, file.metadata.num_rows
+        except (FileNotFoundError, DamagedError):
+            return _Footer()
+        if schema.names != self.schema.names:
+            return _Footer()
+        marks = schema.field(ID).metadata
+        return _Footer(marks[_STAMPS], marks.get(_FOLLOWS, b"").decode(), rows)
 
-    def tools(self) -> set[str]:
-        return {stamp.tool for stamp in self.stamps().values()}
+    def stamps(self, near: Iterable[str] | None = None) -> dict[str, Stamp]:
+        """Of every document in the table, those with no rows too; or only in the files that hold the ids `near`."""
+        shards = range(SHARDS) if near is None else _by_shard(near)
+        return {id: stamp for shard in shards for id, stamp in self._footer(shard).parsed().items()}
 
-    def update(
-        self,
-        changed: Mapping[str, Stamp],
-        removed: Collection[str],
-        make_rows: Callable[[list[list[str]]], Iterable[pa.Table]],
-        progress: Callable[[str], None],
-    ) -> None:
-        """Replace the rows of `changed`, a file at a time: memory is bounded, and a killed run keeps its work.
+    def drop_unreadable(self) -> None:
+        for shard in range(SHARDS):
+            if self._footer(shard) == _Footer():
+                self._file(shard).unlink(missing_ok=True)
 
-        `make_rows` is given the ids of each file, and yields a table for each.
-        """
-        groups, progress, done = _by_shard(changed), now_and_then(progress), 0
-        made = iter(make_rows(list(groups.values())))
-        for shard, ids in _by_shard([*changed, *removed]).items():
-            file, fresh = self._file(shard), groups.get(shard, [])
-            stamps, parts = {}, [next(made) if fresh else self.schema.empty_table()]
-            if file.exists():
-                before = read_table(file)
-                stamps = {id: stamp for id, stamp in _stamps_in(before).items() if id not in removed}
-                parts.append(before.filter(pc.invert(_has_id(before, ids))))
-            stamps |= {id: changed[id] for id in fresh}
-            if stamps:
-                self._write(file, pa.concat_tables(parts), stamps)
+    def version(self) -> str:
+        return fingerprint([self._footer(shard).digest for shard in range(SHARDS)])
+
+    def row_count(self) -> int:
+        return sum(self._footer(shard).rows for shard in range(SHARDS))
+
+    def first_rows(self, columns: Sequence[str], count: int = 5) -> list[dict[str, Any]]:
+        return next(filter(len, self.parts(columns)), self.schema.empty_table())[:count].to_pylist()
+
+    def _offered(self, shard: int, footer: _Footer) -> dict[str, Stamp]:
+        """The stamps as a follower sees them: a document that is cleaned anew to the same text has not changed."""
+        if not (self.content_column and footer.rows):
+            return footer.parsed()
+        ids, digests = read_table(self._file(shard), [ID, self.content_column]).to_pydict().values()
+        return {id: Stamp(digest, "") for id, digest in zip(ids, digests, strict=True)}
+
+    def behind(self, source: "ShardedTable", tool: str) -> Changes:
+        """What is to do for this table to be `source` through `tool`. Only the files that have changed are read."""
+        chained = cache(lambda earlier_tool: fingerprint(earlier_tool, tool))
+        found, wanted, follows = dict[str, Stamp](), dict[str, Stamp](), dict[int, str]()
+        for shard in range(SHARDS):
+            theirs, ours = source._footer(shard), self._footer(shard)
+            if (state := fingerprint(theirs.digest, tool)) != ours.follows:
+                offered, follows[shard] = source._offered(shard, theirs), state
+                wanted |= {id: Stamp(stamp.content, chained(stamp.tool)) for id, stamp in offered.items()}
+                found |= ours.parsed()
+        changed = outdated(found, wanted)
+        retooled = [id for id, stamp in changed.items() if id in found and found[id].content == stamp.content]
+        return Changes(changed, found.keys() - wanted.keys(), retooled, follows)
+
+    def follow(self, source: "ShardedTable", tool: str, make_rows: MakeRows, progress: Progress) -> Changes:
+        changes = self.behind(source, tool)
+        self.update(changes, make_rows, progress)
+        return changes
+
+    def update(self, changes: Changes, make_rows: MakeRows, progress: Progress) -> None:
+        """Replace the changed rows a file at a time: memory is bounded, and a killed run keeps its work."""
+        fresh_ids, removed_ids = _by_shard(changes.changed), _by_shard(changes.removed)
+        made = iter(make_rows(list(fresh_ids.values())) if fresh_ids else ())
+        progress, done = now_and_then(progress), 0
+        for shard in sorted({*fresh_ids, *removed_ids, *changes.follows}):
+            fresh, stamps = fresh_ids.get(shard, []), self._footer(shard).parsed()
+            parts, leaving = [next(made) if fresh else self.schema.empty_table()], {*fresh, *removed_ids.get(shard, ())}
+            if stamps := {id: stamp for id, stamp in stamps.items() if id not in leaving}:
+                before = read_table(self._file(shard))
+                parts.append(before.filter(pc.invert(_has_id(before, leaving))))
+            if stamps := stamps | {id: changes.changed[id] for id in fresh}:
+                self._write(shard, pa.concat_tables(parts), stamps, changes.follows.get(shard, ""))
             else:
-                file.unlink()
+                self._file(shard).unlink(missing_ok=True)
             done += len(fresh)
-            progress(f"{done:,} of {len(changed):,} documents")
+            progress(f"{done:,} of {len(changes.changed):,} documents")
 
-    def _write(self, file: Path, rows: pa.Table, stamps: Mapping[str, Stamp]) -> None:
+    def _write(self, shard: int, rows: pa.Table, stamps: Mapping[str, Stamp], follows: str) -> None:
         record = orjson.dumps({id: list(stamps[id]) for id in sorted(stamps)})
-        id_field = self.schema.field(ID).with_metadata({_STAMPS: record})
+        id_field = self.schema.field(ID).with_metadata({_STAMPS: record, _FOLLOWS: follows})
         rows = rows.sort_by(ID).combine_chunks()  # stable, so a document's rows keep their order
-        write_table(file, rows.set_column(rows.column_names.index(ID), id_field, rows[ID]))
+        write_table(self._file(shard), rows.set_column(rows.column_names.index(ID), id_field, rows[ID]))

@@ -8,7 +8,7 @@ from pipelines.commands.shared import print_table, project_option, track_option
 
 if TYPE_CHECKING:
     from ner_core.stages.track import Track
-    from ner_core.store.registry import Model, Registry
+    from ner_core.store.registry import Registration, Registry
 
 
 def find_model(tracks: "list[Track]", version: str) -> "tuple[Track, str]":
@@ -28,7 +28,7 @@ def find_model(tracks: "list[Track]", version: str) -> "tuple[Track, str]":
     return found[0]
 
 
-def _standing(registry: "Registry", model: "Model") -> str:
+def _standing(registry: "Registry", model: "Registration") -> str:
     if model.version == registry.champion:
         return "champion, pinned" if registry.pinned else "champion"
     return "refused" if model.refusal else "former champion" if model.promoted else "candidate"

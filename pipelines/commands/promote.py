@@ -16,9 +16,9 @@ def promote(version: str | None, release: bool, project: Path, track: str | None
     """Roll back or forward to a version, and pin it until it is released."""
     from ner_core.stages.gate import pin
     from ner_core.store.registry import Registry
-    from pipelines.instance import open_runner
+    from pipelines.instance import execute, open_instance
+    from pipelines.jobs import promotion_job
     from pipelines.project import load_project
-    from pipelines.steps import Step
 
     if release == bool(version):
         raise EvertagError("Give either a VERSION or --release.")
@@ -34,7 +34,6 @@ def promote(version: str | None, release: bool, project: Path, track: str | None
 
     chosen, version = find_model(loaded.chosen(track), version)
     pin(chosen, version)
-    with open_runner(loaded) as runner:  # so that the UI marks `entities` as stale
-        for finding in runner.run([Step(chosen, ["champion"])])[0].findings:
-            say(finding)
+    with open_instance(loaded) as instance:  # so that the UI marks `entities` as stale
+        execute(promotion_job(loaded.plans[chosen.name]), instance)
     say("The next run retags `entities` with it.")

@@ -1,4 +1,6 @@
 import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,18 +11,38 @@ from ner_core.errors import EvertagError
 from pipelines.commands.shared import print_table, project_option, say, track_option
 
 if TYPE_CHECKING:
+    from ner_core.stages.findings import Finding
     from ner_core.stages.track import Track
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _show_results(track: "Track") -> None:
-    from ner_core.stages.entities import commonest_mentions
-    from ner_core.store.registry import Registry
+    from ner_core.results.counts import commonest_mentions
 
-    if Registry(track.paths).champion:
-        print_table(f"{track.name}: the commonest entities", ["label", "text", "mentions"], commonest_mentions(track))
+    if track.registry.champion:
+        rows = commonest_mentions(track.tables(domain).entities for domain in track.domains)
+        print_table(f"{track.name}: the commonest entities", ["label", "text", "mentions"], rows)
         print(f"Entities (Parquet): {track.paths.all_entities}\nModel in use:       {track.paths.champion}\n")
+
+
+@contextmanager
+def _alerting(folder: Path, findings: "list[Finding]") -> Iterator[None]:
+    """Nobody may be watching, so a fault that keeps the night from starting is sent as an alert too."""
+    from ner_core.stages.findings import Finding
+    from pipelines.alerts import send_alerts
+    from pipelines.config import webhook_in
+    from pipelines.project import CONFIG_NAME
+
+    try:
+        yield
+    except EvertagError as error:
+        folder = folder.expanduser().resolve()
+        if address := webhook_in(folder / CONFIG_NAME):
+            fault = Finding("error", "", folder.name, f"The run could not start: {error}")
+            if refusal := send_alerts(address, f"evertag project {folder.name}", [*findings, fault]):
+                say(refusal)
+        raise
 
 
 @click.command()
@@ -29,26 +51,41 @@ def _show_results(track: "Track") -> None:
 @click.option("--domains", default="", metavar="A,B", help="Only these domains.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Crawl the history from this day.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Crawl the history up to this day.")
-def run(project: Path, track: str | None, domains: str, since: datetime | None, until: datetime | None) -> None:
+@click.option("--allow-shrink", is_flag=True, help="Confirm that a source of files has lost most of its documents.")
+def run(
+    project: Path, track: str | None, domains: str, since: datetime | None, until: datetime | None, allow_shrink: bool
+) -> None:
     """Crawl what is new, tag it, retrain if enough has changed, and gate the new model."""
-    from pipelines.project import load_project
-
-    loaded = load_project(project)
     if since and until and since > until:
         raise EvertagError(f"--since {since:%Y-%m-%d} is after --until {until:%Y-%m-%d}.")
+    from pipelines.graph import schedule_of
+    from pipelines.instance import execute, mend_home, open_instance
+    from pipelines.jobs import NIGHT_OP, night_job
+    from pipelines.night import chosen_domains
+    from pipelines.project import load_project
 
-    from pipelines.instance import open_runner
-    from pipelines.night import Scope, run_night
-
-    names = [name.strip() for name in domains.split(",") if name.strip()]
-    scope = Scope(track, names, since.date() if since else None, until.date() if until else None)
-    with open_runner(loaded) as runner:
-        findings = run_night(loaded, runner, scope)
+    findings: list[Finding] = []
+    with ExitStack() as opened:
+        with _alerting(project, findings):
+            loaded = load_project(project)
+            schedule_of(loaded, job := night_job(loaded, findings))  # only Dagster can tell a bad cron line
+            findings += mend_home(loaded)
+            instance = opened.enter_context(open_instance(loaded))
+        names = [name.strip() for name in domains.split(",") if name.strip()]
+        chosen = [loaded.tracks[name] for name in chosen_domains(loaded, track, names)]
+        days = {name: day and f"{day:%Y-%m-%d}" for name, day in (("since", since), ("until", until))}
+        scope = {"track": track, "domains": names, "retag_limit": None, "allow_shrink": allow_shrink, **days}
+        try:
+            execute(job, instance, {NIGHT_OP: {"config": scope}})
+        except EvertagError:
+            if not any(finding.level == "error" for finding in findings):  # which are listed below
+                raise
     say("")
-    for name in scope.domains_of(loaded):
-        _show_results(loaded.tracks[name])
+    for one in chosen:
+        with suppress(EvertagError):  # a damaged file is among the findings
+            _show_results(one)
     print(f"To see the graph: evertag ui --project {shlex.quote(str(project))}", flush=True)
-    for paths in (loaded.tracks[name].paths for name in scope.domains_of(loaded)):
+    for paths in (one.paths for one in chosen):
         if paths.report.exists():
             print(f"To label next: {paths.review}\nReport: {paths.report}", flush=True)
     for finding in findings:

@@ -1,8 +1,9 @@
 """Options and output that several commands have."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, get_args
 
@@ -26,9 +27,18 @@ def say(message: object) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def _is_read_from(out: Path, source: Path) -> bool:
+    if str(source) == "-":
+        with suppress(OSError):
+            return os.path.samestat(out.stat(), os.fstat(sys.stdin.fileno()))
+        return False
+    # By identity and not by name, since a link or another letter case names the same file.
+    return source.exists() and any(place.exists() and place.samefile(source) for place in (out, *out.resolve().parents))
+
+
 @contextmanager
-def open_output(out: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that appears only when it is complete."""
+def open_output(out: Path | None, sources: Sequence[Path] = ()) -> Iterator[BinaryIO]:
+    """Standard output, or a file that appears only when it is complete. It may not be, or be in, one of `sources`."""
     if out is None or str(out) == "-":
         yield sys.stdout.buffer
     elif out.is_dir():
@@ -36,6 +46,8 @@ def open_output(out: Path | None) -> Iterator[BinaryIO]:
     elif out.exists() and not out.is_file():  # a pipe or a device is written to, not replaced
         with out.open("wb") as stream:
             yield stream
+    elif any(_is_read_from(out, source) for source in sources):
+        raise EvertagError(f"{out} is part of what this command reads. Name another file to write.")
     else:
         with whole_file(out.resolve()) as draft, draft.open("wb") as stream:
             yield stream

@@ -20,6 +20,6 @@ def tag(model: Path, source: Path, out: Path | None, threads: int | None) -> Non
 
     tagger = Tagger.load(model, threads=threads)
     gc.freeze()  # exit is quicker without a search for cycles in all that was imported
-    with open_output(out) as output:
+    with open_output(out, [source, model]) as output:
         tagged = tagger.stream(read_texts(source, tagger.lang))
         output.writelines(orjson.dumps(record.to_json(), option=orjson.OPT_APPEND_NEWLINE) for record in tagged)

@@ -3,7 +3,8 @@ import json
 import dagster as dg
 import pytest
 
-from assets.factory import track_graph
+from assets.adapter import track_assets
+from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
 from ner_core.stages.track import Track
 from ner_core.store.paths import TrackPaths
@@ -13,13 +14,13 @@ from pipelines.project import shipped_project
 class Graph:
     """One Chinese track's assets over files, with an instance in memory."""
 
-    def __init__(self, folder, texts, **config):
+    def __init__(self, folder, texts, recipe="fast", **config):
         for domain, text in texts.items():
             (folder / "texts" / domain).mkdir(parents=True, exist_ok=True)
             (folder / "texts" / domain / "all.jsonl").write_text(json.dumps({"id": "1", "text": text}))
-        config = TrackConfig.checked(language="zh", recipe="fast", sources={"files": folder / "texts"}, **config)
+        config = TrackConfig.checked(language="zh", recipe=recipe, sources={"files": folder / "texts"}, **config)
         self.track = Track(config, TrackPaths(folder / "data", "relics"))
-        self.assets = track_graph(self.track, shipped_project().open_site)
+        self.assets = track_assets(plan_of(self.track), shipped_project().open_site)
         self.instance = dg.DagsterInstance.ephemeral()
 
     def materialize(self, *names, **options):

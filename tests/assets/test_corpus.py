@@ -2,28 +2,36 @@ from itertools import pairwise
 from pathlib import Path
 
 import dagster as dg
-import pandas as pd
-import pyarrow as pa
 import pytest
 
-from assets.inputs import file_changes
-from assets.metadata import metadata_of, plots_in
+from assets.files import file_changes
+from assets.metadata import metadata_of_result
+from ner_core.learn.job import Inputs
+from ner_core.stages.learning import LearningResult
+from ner_core.stages.result import Result
+from ner_core.store.versions import Versions
 
 LTP_PYTHON = Path(__file__).parents[2] / ".venv-ltp" / "bin" / "python"
 RELIC = "错金银鸟篆文青铜壶"
 
 
 @pytest.mark.skipif(not LTP_PYTHON.exists(), reason="pyltp is not installed: run `make ltp`")
-def test_sentences_are_segmented_by_pyltp_with_the_dictionary(make_graph, shared_data, tmp_path):
+def test_the_pool_is_segmented_by_pyltp_with_the_dictionary(make_graph, shared_data, tmp_path):
     (tmp_path / "relic.txt").write_text(f"{RELIC}\n", "utf-8")
     ltp = {"ltp_model": shared_data / "ltp" / "cws.model", "ltp_python": LTP_PYTHON}
     dictionary = {"file": tmp_path / "relic.txt", "type": "relic"}
 
     def words_with(**config):
-        graph = make_graph({"hall": f"这件{RELIC}在1968年出土，现在是中国国家博物馆的重要藏品。"}, **config)
-        graph.materialize("dictionary", "pages", "documents", "sentences", partition_key="hall")
-        (row,) = pd.read_parquet(graph.track.paths.sentences("hall")).itertuples()
-        return [row.text[start:end] for start, end in pairwise([0, *row.word_ends])]
+        graph = make_graph(
+            {"hall": f"这件{RELIC}在1968年出土，现在是中国国家博物馆的重要藏品。"}, recipe="scrner", **config
+        )
+        graph.materialize("dictionary", "labels", "pages", "documents", "sentences", "pool", partition_key="hall")
+        pool, entries = (
+            Versions(folder).current() for folder in (graph.track.paths.pool("hall"), graph.track.paths.dictionary)
+        )
+        inputs = Inputs("zh", pool / "pool.parquet", dictionary=entries if "dictionaries" in config else None)
+        (record,) = inputs.gold
+        return [record.text[start:end] for start, end in pairwise([0, *record.words.ends])]
 
     words = words_with(segmenter=ltp, dictionaries=dictionary)
     assert {RELIC, "，", "的"} <= set(words)
@@ -49,12 +57,11 @@ def test_only_a_change_to_the_files_is_reported(make_graph, tmp_path):
 
 
 def test_crawled_text_stays_text_in_a_preview():
-    shown = metadata_of({"preview": pa.table({"text": ["![a](b)|\n<i>"]})})["preview"].value
+    shown = metadata_of_result(Result(version="", summary="", preview=[{"text": "![a](b)|\n<i>"}]))["preview"].value
     assert shown.splitlines()[2] == r"| \!\[a\]\(b\)\| \<i\> |"
 
 
 def test_a_plot_travels_inside_its_metadata(tmp_path):
     (tmp_path / "curve.png").write_bytes(b"PNG")
-    assert metadata_of(plots_in(tmp_path)) == {
-        "plot/curve": dg.MetadataValue.md("![curve](data:image/png;base64,UE5H)\n")
-    }
+    shown = metadata_of_result(LearningResult(version="", summary="", path=tmp_path))
+    assert shown["plot/curve"] == dg.MetadataValue.md("![curve](data:image/png;base64,UE5H)\n")

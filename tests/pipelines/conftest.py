@@ -1,18 +1,25 @@
+import json
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import dagster as dg
 import pandas as pd
 import pytest
 import yaml
 
+from assets.adapter import track_assets
+from ner_core import EvertagError
+from ner_core.stages.engine import Engine
+from ner_core.stages.stage import Options
 from ner_core.store.registry import Registry
 from pipelines.cli import main
 from pipelines.demo.server import SampleSites
-from pipelines.instance import open_runner
-from pipelines.night import Scope, run_night
+from pipelines.instance import execute
+from pipelines.jobs import night_job
 from pipelines.project import create_project, load_project
 
 TINY = {"recipe": "fast", "settings": {"training": {"max_steps": 60, "checks": 1}}}
@@ -44,9 +51,33 @@ class Workbench:
         file.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
 
     def night(self, **scope):
-        project = self.project
-        with open_runner(project) as runner:
-            return run_night(project, runner, Scope(**scope))
+        """As `evertag run`. Returns the findings."""
+        findings = []
+        with self.instance() as instance, suppress(EvertagError):
+            execute(night_job(self.project, findings), instance, {"night": {"config": {"retag_limit": None, **scope}}})
+        return findings
+
+    def update(self, *steps, **options):
+        """Bring steps such as "labels" or "entities[news]" up to date, with no Dagster. Returns the last result."""
+        engine = Engine(self.project.plans["relics"], Options(**options))
+        return [engine.update(engine.plan.step(*step.rstrip("]").split("["))) for step in steps][-1]
+
+    def materialize(self, *assets, partition=None, **options):
+        """As the UI does."""
+        keys = [dg.AssetKey(["relics", name]) for name in assets]
+        graph = track_assets(self.project.plans["relics"], self.project.open_site)
+        with self.instance() as instance:
+            return dg.materialize(graph, selection=keys, instance=instance, partition_key=partition, **options)
+
+    def made_since(self, moment):
+        """The assets of the relics track that Dagster has recorded, as "labels" or "entities[news]"."""
+        keys = [dg.AssetKey(["relics", name]) for name in self.project.plans["relics"].by_name]
+        with self.instance() as instance:
+            found = [
+                instance.fetch_materializations(dg.AssetRecordsFilter(k, after_timestamp=moment), 99) for k in keys
+            ]
+        records = [record for one in found for record in one.records]
+        return {one.asset_key.path[1] + (f"[{one.partition_key}]" if one.partition_key else "") for one in records}
 
     def instance(self):
         return dg.DagsterInstance.from_config(str(self.project.dagster_home()))
@@ -57,6 +88,13 @@ class Workbench:
         with self.instance() as instance:
             (record,) = instance.fetch_materializations(wanted, limit=1).records
         return {name: value.value for name, value in record.asset_materialization.metadata.items()}
+
+    def poison_labels(self):
+        """Every mention gets another type's label."""
+        file = self.relics.config.labels.train[0]
+        file.write_text(
+            file.read_text("utf-8").replace("CRN", "?").replace("UL", "CRN").replace('"?"', '"UL"'), "utf-8"
+        )
 
     def entities(self):
         return pd.read_parquet(self.relics.paths.all_entities)
@@ -87,6 +125,25 @@ def bench(demo, sites, tmp_path):
         del config["demo"], config["tracks"]["news"]
         config["tracks"]["relics"]["sources"][0]["overrides"] = {"base_url": sites.urls["chnmuseum"]}
     return copy
+
+
+@pytest.fixture
+def webhook(bench):
+    """The bodies that the project's webhook has been sent."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.bodies = []
+        Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        with bench.config() as config:
+            config["night"] = {"webhook": f"http://127.0.0.1:{server.server_port}/hook"}
+        yield server.bodies
+        server.shutdown()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from ner_core import Tagger
-from ner_core.learn.learner import Learner
+from ner_core.stages import training
 from pipelines.commands.training_options import parse_overrides
 
 SENTENCE = "这件商代铜鼎现藏于中国国家博物馆。"
@@ -37,6 +37,16 @@ def test_tag_leaves_its_output_alone_when_the_input_is_bad(demo, evertag, tmp_pa
     assert out.read_text() == "earlier"
 
 
+@pytest.mark.parametrize("out", ["texts/gold.jsonl", "link.jsonl", "texts/new.jsonl"])
+def test_tag_writes_over_nothing_that_it_reads(demo, evertag, tmp_path, out):
+    (tmp_path / "texts").mkdir()
+    (gold := tmp_path / "texts/gold.jsonl").write_text('{"text": "a"}')
+    (tmp_path / "link.jsonl").symlink_to(gold)
+    source = gold.parent if "new" in out else gold
+    message = evertag("tag", demo.relics.paths.champion, source, "--out", tmp_path / out, fails=True)
+    assert "part of what this command reads" in message and gold.read_text() == '{"text": "a"}'
+
+
 def test_evaluate_agrees_with_the_gate(demo, evertag):
     scores = json.loads(evertag("evaluate", demo.relics.paths.champion, demo.relics.config.labels.dev[0], "--json"))
     assert scores["f1"] == demo.latest("champion")["dev_f1"] > 0
@@ -47,21 +57,21 @@ def test_train_resumes_and_gives_the_model_that_the_graph_does(demo, evertag, tm
     command = ["train", "--lang", "zh", "--recipe", "fast", "--out", out, "--dictionary", config.dictionaries[0].file]
     command += ["--train", config.labels.train[0], "--dev", config.labels.dev[0]]
     command += [f"--set=training.{key}={value}" for key, value in config.settings["training"].items()]
-    ensure, reused = Learner.ensure, []
+    trained, said = training.trained, []
 
-    def stop_once(learner, stage, partition=None):
-        artifact = ensure(learner, stage, partition)
-        if stage == "candidate":
-            reused.append(artifact.reused)
-            if len(reused) == 1:
-                raise KeyboardInterrupt
-        return artifact
+    def stop_once(plan, progress):
+        model = trained(plan, said.append)
+        if not interrupted:
+            interrupted.append(len(said))
+            raise KeyboardInterrupt
+        return model
 
-    monkeypatch.setattr(Learner, "ensure", stop_once)
+    interrupted = []
+    monkeypatch.setattr(training, "trained", stop_once)
     evertag(*command, fails=True)
     assert not out.exists()
     evertag(*command)
-    assert reused == [False, True] and list(tmp_path.iterdir()) == [out]
+    assert interrupted == [len(said)] and list(tmp_path.iterdir()) == [out]
     assert Tagger.load(out).version == demo.registry.champion
     assert "already exists" in evertag(*command, fails=True)
 

@@ -1,9 +1,8 @@
 import json
 import shutil
+import time
 from dataclasses import replace
 from datetime import date, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import dagster as dg
 import pandas as pd
@@ -11,35 +10,11 @@ import pytest
 
 from ner_core import Tagger
 from ner_core.corpus.languages import LANGUAGES
-from ner_core.stages.documents import update_documents
-from ner_core.stages.entities import update_entities
-from ner_core.stages.sentences import update_sentences
-from ner_core.stages.track import BusyError
-from pipelines import build_definitions
-from pipelines.steps import HOLDER_TAG
+from ner_core.stages.ledger import Ledger
+from pipelines import build_definitions, runs
+from pipelines.runs import track_tag
 
 NEW_TEXT = "这件商代兽面纹铜鼎于1976年在河南安阳出土，现藏于中国国家博物馆。"
-
-
-@pytest.fixture
-def webhook():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.bodies = []
-        Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def poison_labels(bench):
-    """Every mention gets another type's label."""
-    file = bench.relics.config.labels.train[0]
-    file.write_text(file.read_text("utf-8").replace("CRN", "?").replace("UL", "CRN").replace('"?"', '"UL"'), "utf-8")
 
 
 @pytest.mark.parametrize("name", ["relics", "news"])
@@ -64,12 +39,11 @@ def test_entities_holds_what_the_tagger_finds_however_its_files_are_cut_up(bench
     tagged = Tagger.load(bench.relics.paths.champion).tag(texts.values())
     expected = [(id, *span[:4]) for id, record in zip(texts, tagged, strict=True) for span in record.spans]
     monkeypatch.setitem(LANGUAGES, "zh", replace(LANGUAGES["zh"], chunk_characters=100))
-    for stage in (update_documents, update_sentences, update_entities):
-        stage(bench.relics, "own")
+    result = bench.update("entities[own]")
     rows = pd.read_parquet(bench.relics.paths.entities("own"), columns=["document_id", "start", "end", "label", "text"])
     assert len(expected) > 100
     assert sorted(rows.itertuples(index=False, name=None)) == sorted(expected)
-    assert bench.relics.recall("entities", "own")["batches"] == [[sum(map(len, texts.values())), len(expected)]]
+    assert result.batches == [(sum(map(len, texts.values())), len(expected))]
 
 
 def test_a_model_leads_to_its_inputs(demo):
@@ -80,17 +54,16 @@ def test_a_model_leads_to_its_inputs(demo):
 
 def test_the_scheduled_night_works_on_one_new_page_and_trains_nothing(bench, sites):
     url, before = sites.publish("chnmuseum", "news", "新入藏", NEW_TEXT), bench.entities()
+    began = time.time()
     with bench.instance() as instance:
-        killed = dg.DagsterRun("night", tags={HOLDER_TAG: str(bench.relics.paths.root)})
+        killed = dg.DagsterRun("night", tags=track_tag(bench.relics, "night"))
         instance.add_run(killed.with_status(dg.DagsterRunStatus.STARTED))
         assert build_definitions(bench.folder).resolve_job_def("evertag_night").execute_in_process(instance=instance)
         assert instance.get_run_by_id(killed.run_id).is_failure
 
     assert [path for path in sites.requests if "/t20" in path] == [url.removeprefix(sites.urls["chnmuseum"])]
     assert bench.latest("documents", "news")["cleaned"] == bench.latest("entities", "news")["documents_tagged"] == 1
-    assert bench.latest("sentences", "news")["sentences_segmented"] == 2
-    assert bench.latest("entities", "collection")["documents_tagged"] == 0
-    assert bench.latest("candidate")["reused"]
+    assert not bench.made_since(began) & {"entities[collection]", "pages[collection]", "base_model"}
     after = bench.entities()
     assert (after.url == url).any()
     assert after[after.url != url].reset_index(drop=True).equals(before)
@@ -98,7 +71,7 @@ def test_the_scheduled_night_works_on_one_new_page_and_trains_nothing(bench, sit
 
 def test_poisoned_labels_are_refused_until_someone_promotes_them(bench, evertag):
     champion, project = bench.registry.champion, ("--project", bench.folder)
-    poison_labels(bench)
+    bench.poison_labels()
     ((level, _, place, message),) = bench.night(domains=["news"])
     assert (level, place) == ("notice", "relics/candidate") and message.startswith("Refused")
     assert bench.registry.champion == champion
@@ -112,7 +85,8 @@ def test_poisoned_labels_are_refused_until_someone_promotes_them(bench, evertag)
     evertag("promote", refused["version"], *project)
     with bench.config() as config:
         config["tracks"]["relics"]["keep_models"] = 1
-    assert "tagged" not in str(bench.night(domains=["news"], retag_limit=2))
+    (behind,) = [found for found in bench.night(domains=["news"], retag_limit=2) if "entities" in found.place]
+    assert (behind.level, behind.message) == ("notice", "8 documents still carry an earlier model's tags.")
     assert bench.latest("entities", "news")["documents_tagged"] == 2
     assert set(bench.entities().model_version) == {champion, refused["version"]}
     assert len(bench.registry.models()) == 2  # rows still refer to the old one
@@ -140,15 +114,15 @@ def test_a_better_model_takes_over_and_the_old_one_is_pruned(bench):
 def test_a_failed_domain_holds_up_no_other_and_calls_the_webhook(bench, sites, webhook, evertag):
     sites.publish("chnmuseum", "news", "新入藏", NEW_TEXT)
     with bench.config() as config:
-        config["night"] = {"webhook": f"http://127.0.0.1:{webhook.server_port}/hook"}
         track = config["tracks"]["relics"]
         track["sources"].insert(0, {"files": "gone.jsonl"})
-    long_ago = [str(date.today() - timedelta(days)) for days in (32, 31, 30)]
-    bench.relics.remember("pages", "collection", growth_days=long_ago)
+    ledger, step = Ledger(bench.relics.paths), bench.project.plans["relics"].step("pages", "collection")
+    receipt, long_ago = ledger.receipt(step), [date.today() - timedelta(days) for days in (32, 31, 30)]
+    ledger.write(step, replace(receipt, result=receipt.result.model_copy(update={"growth_days": long_ago})))
 
     assert "error: relics/pages[gone]" in evertag("run", "--project", bench.folder, fails=True)
     assert bench.latest("entities", "news")["documents_tagged"] == 1
-    (body,) = webhook.bodies
+    (body,) = webhook
     found = [(finding["level"], finding["place"]) for finding in body["findings"]]
     assert found == [("error", "relics/pages[gone]"), ("alert", "relics/pages[collection]")]
     with bench.instance() as instance:
@@ -176,7 +150,7 @@ def test_a_backfilled_domain_equals_a_build_from_nothing(bench, demo, evertag):
     for table in ("documents", "sentences", "entities"):  # the two servers' ports differ, and so the addresses
         found, built = (pd.read_parquet(getattr(its, table)("news")) for its in (paths, demo.relics.paths))
         assert found.filter(regex="^(?!url|digest)").equals(built.filter(regex="^(?!url|digest)"))
-    assert bench.latest("pool", "news")["path"].endswith("/".join(demo.latest("pool", "news")["path"].split("/")[-2:]))
+    assert bench.update("pool[news]").version == demo.latest("pool", "news")["version"]
 
 
 def test_a_domain_that_is_left_out_still_loses_its_new_dev_sentences(bench):
@@ -190,7 +164,42 @@ def test_a_domain_that_is_left_out_still_loses_its_new_dev_sentences(bench):
     assert before - pool() == {min(before)}
 
 
-def test_two_nights_never_overlap(bench, sites):
-    with bench.relics.lock("night"), pytest.raises(BusyError):
-        bench.night()
+def test_two_nights_never_overlap(bench, sites, evertag):
+    with bench.relics.lock("night"):
+        assert "Another run is working" in evertag("run", "--project", bench.folder, fails=True)
     assert sites.requests == []
+
+
+def test_a_night_is_one_named_run_that_logs_each_step_and_sums_up(demo):
+    with demo.instance() as instance:
+        (run,) = instance.get_runs()
+        lines = [entry.user_message for entry in instance.all_logs(run.run_id) if not entry.dagster_event]
+    assert (run.job_name, run.is_success) == ("evertag_night", True)
+    for name, plan in demo.project.plans.items():
+        assert {f"{name}/{step}" for step in plan.steps()} <= {line.partition(": ")[0] for line in lines}
+    assert lines[-1].startswith("relics: 40 pages or rows (+40), ")
+    assert f"Model {demo.registry.champion} was promoted" in lines[-1]
+
+
+def test_an_unchanged_night_makes_nothing_and_a_new_instance_is_told_all(bench):
+    bench.night()  # a copy's files have other times
+    began = time.time()
+    assert bench.night() == [] and bench.made_since(began) == set()
+    shutil.rmtree(bench.project.dagster_home())
+    assert bench.night() == []
+    assert bench.made_since(began) == set(map(str, bench.project.plans["relics"].steps()))
+
+
+def test_old_runs_of_nights_are_pruned_and_no_others(bench, monkeypatch):
+    with bench.instance() as instance:
+        old = dg.DagsterRun("night", tags=track_tag(bench.relics, "night"))
+        instance.add_run(old)
+        instance.report_run_failed(old)
+        others = set(instance.get_run_ids()) - {old.run_id}
+        runs.prune_runs(instance, [bench.relics])
+        assert instance.has_run(old.run_id)
+
+        monkeypatch.setattr(runs, "_KEPT", timedelta(seconds=-60))
+        runs.prune_runs(instance, [bench.relics])
+        assert set(instance.get_run_ids()) == others
+        assert not list(bench.folder.rglob(f"{old.run_id}.db"))

@@ -8,18 +8,12 @@ import pandas as pd
 import pytest
 from lxml import etree, html
 
-from ner_core.results.report import Crawl, History, update_report
-from ner_core.stages.documents import update_documents
-from ner_core.stages.entities import update_entities
-from ner_core.stages.labels import update_labels
-from ner_core.stages.review_queue import update_queue
-from ner_core.stages.sentences import update_sentences
-from ner_core.stages.tables import update_tables
+from ner_core.results.report import Crawl, Growth
+from ner_core.stages import report
 
 
 def queued(bench):
-    update_labels(bench.relics)
-    update_queue(bench.relics, "collection")
+    bench.update("labels", "review_queue[collection]")
     return json.loads((bench.relics.paths.review_queue("collection") / "label-studio.json").read_bytes())
 
 
@@ -37,6 +31,8 @@ def export(file, tasks, **annotation):
 def test_a_track_with_nothing_gets_a_dev_sample_and_no_sentence_is_asked_for_twice(bench):
     (bench.folder / "labels").mkdir()
     bench.relics.paths.champion.unlink()
+    for folder in (bench.relics.paths.models, bench.relics.paths.ledger):
+        shutil.rmtree(folder)
     with bench.config() as config:
         config["tracks"]["relics"] |= {"labels": {"train": "labels", "types": ["CRN", 'A&"B']}}
         config["tracks"]["relics"] |= {"review": {"size": 4, "dev_size": 6}}
@@ -47,8 +43,8 @@ def test_a_track_with_nothing_gets_a_dev_sample_and_no_sentence_is_asked_for_twi
 
     export(bench.folder / "labels/done.json", first[1:6])
     export(bench.folder / "labels/skipped.json", [first[0], first[6]], was_cancelled=True)
-    report = update_labels(bench.relics).report
-    assert (report["dev"], report["train"], report["skipped"]) == (2, 3, 2)
+    labels = bench.update("labels")
+    assert (labels.dev, labels.train, labels.skipped) == (2, 3, 2)
     second = queued(bench)
     assert (len(texts(second, "dev")), len(texts(second, "train"))) == (1, 4)
     assert not {task["data"]["text"] for task in first} & {task["data"]["text"] for task in second}
@@ -66,7 +62,7 @@ def test_a_track_with_its_own_dev_set_gets_only_the_champions_guesses(demo):
 
 
 def counts(bench):
-    update_tables(bench.relics)
+    bench.update("tables")
     table = pd.read_parquet(bench.relics.paths.result_table("counts"))
     return table.groupby(["label", "name"]).mentions.sum().to_dict()
 
@@ -110,18 +106,16 @@ MARKUP = "</script><img src=x onerror=document.body.remove()>"
 
 
 @pytest.fixture
-def marked_up(bench):
+def marked_up(bench, monkeypatch):
     """The report of a track whose text, address and list of names hold markup."""
     row = {"id": "<b>1", "url": "javascript:document.body.remove()", "text": f"𠮷{MARKUP}藏于<i>故宫。"}
     (bench.folder / "odd.jsonl").write_text(json.dumps(row))
     (bench.folder / "names.csv").write_text("text,label,rule\n<i>故宫,MC,always", "utf-8")
     with bench.config() as config:
         config["tracks"]["relics"] |= {"sources": [{"files": "odd.jsonl"}], "names": "names.csv", "objects": None}
-    for stage in (update_documents, update_sentences, update_entities):
-        stage(bench.relics, "odd")
-    update_tables(bench.relics)
-    history = History({"odd": Crawl(faults=[MARKUP])}, [0.5, 0.625], {"odd": {"prefixes": 1234, "names": 5}})
-    update_report(bench.relics, history)
+    monkeypatch.setattr(report, "_crawl", lambda track, domain: Crawl(faults=[MARKUP]))
+    monkeypatch.setattr(report, "_growth", lambda work: Growth([0.5, 0.625], {"odd": {"prefixes": 1234, "names": 5}}))
+    bench.update("entities[odd]", "tables", "report")
     return bench.relics.paths.report
 
 

@@ -42,7 +42,7 @@ def test_prefixes_and_names_are_counted_and_reach_the_right_units():
 def test_a_snapshot_holds_the_labels_knowledge_and_what_was_mined_often_enough(learner):
     learning = learner("deeplml", "vi")
     last = learning.ensure("prefix_kb", "c")
-    facts = read_frame(last.folder / SNAPSHOT)
+    facts = read_frame(last.path / SNAPSHOT)
     mined = facts[[GOLD not in domains for domains in facts["domains"]]]
     assert len(mined) > 0
     assert mined["count"].min() == 2
@@ -51,7 +51,7 @@ def test_a_snapshot_holds_the_labels_knowledge_and_what_was_mined_often_enough(l
     texts = " ".join(record.text for record in learning.inputs.unlabelled)
     assert all(texts.count(phrase) >= count for phrase, count in zip(mined["phrase"], mined["count"], strict=True))
 
-    base, candidate = (Tagger.load(learning.ensure(name).folder) for name in ("base_model", "candidate"))
+    base, candidate = (Tagger.load(learning.ensure(name).path) for name in ("base_model", "candidate"))
     assert len(candidate.featurizer.knowledge.keys) == facts["key"].nunique() > len(base.featurizer.knowledge.keys)
 
 
@@ -67,4 +67,4 @@ def test_a_snapshot_depends_on_its_own_and_earlier_domains_only(learner, starter
 
     messages = []
     learner("deeplml", "vi", pools={**pools, "d": pools["a"]}, progress=messages.append).ensure("prefix_kb", "d")
-    assert [message.split(":")[0] for message in messages] == ["prefix_kb [d]"]
+    assert {message.split(":")[0] for message in messages if "made" in message} == {"prefix_kb[d]"}

@@ -16,12 +16,12 @@ def test_elmo_learns_stands_while_little_is_new_and_then_goes_on(learner, starte
         return learner("scrner", "zh", folder=tmp_path / "learning", pools=chosen).ensure("elmo")
 
     first = elmo(a=pools["a"], b=pools["b"])
-    assert first.report["held_out_perplexity"] < first.report["vocabulary"] / 1.5
+    assert first.outcome.details["held_out_perplexity"] < first.outcome.details["vocabulary"] / 1.5
     standing = elmo(a=pools["a"], b=pools["b"], c=tmp_path / "few")
     assert (standing.version, standing.reused) == (first.version, True)
     grown = elmo(**pools)
-    assert grown.report["continued_from"] == first.version != grown.version
-    assert elmo(**pools).reused
+    assert grown.outcome.details["continued_from"] == first.version != grown.version
+    assert elmo(**pools).version == grown.version
 
 
 @pytest.mark.parametrize("name", ["words.txt", "words.bin"])
@@ -30,7 +30,7 @@ def test_a_users_word2vec_file_gives_each_word_its_vector(learner, tmp_path, nam
     given.add_vectors(["Hà_Nội", "ông", "hoà"], np.array([[2.0, 0], [-1, 1], [-1, -1]]))
     given.save_word2vec_format(str(tmp_path / name), binary=name.endswith("bin"))
     keys, vectors = load_vectors(
-        learner("deeplml", "vi", {"vectors": {"path": tmp_path / name}}).ensure("word_vectors").folder
+        learner("deeplml", "vi", {"vectors": {"path": tmp_path / name}}).ensure("word_vectors").path
     )
     featurizer = Featurizer("vi", ("vectors",), {"vectors": keys})
     rows = featurizer.encode(featurizer.sentences([Record("Ông ở Hà Nội"), Record("hòa")])).columns["vectors"][:, 1]

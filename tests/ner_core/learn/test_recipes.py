@@ -17,11 +17,11 @@ def test_the_saved_model_gives_the_training_networks_answers(learner, recipe, la
     learning, trained, save = learner(recipe, lang, folder=tmp_path), [], Model.save
     monkeypatch.setattr(Model, "save", lambda model, *more: trained.append(model) or save(model, *more))
     base = learning.ensure("base_model")
-    assert base.report["dev_f1"] > 0.3
+    assert base.outcome.scores.f1 > 0.3
     texts = ["", "唐", *(record.text for record in learning.inputs.held_out)]
     saved, live = (
         [span for one in tagger.tag(texts) for span in one.spans]
-        for tagger in (Tagger.load(base.folder), trained[0].tagger())
+        for tagger in (Tagger.load(base.path), trained[0].tagger())
     )
     assert [span[:4] for span in saved] == [span[:4] for span in live]
     assert [span.score for span in saved] == pytest.approx([span.score for span in live], abs=0.005)
@@ -31,15 +31,15 @@ def test_the_seed_alone_decides_the_model(learner, tmp_path):
     def network(name, seed):
         torch.rand(len(name))
         made = learner("fast", "zh", {"training": {"max_steps": 10}}, tmp_path / name, seed).ensure("candidate")
-        return (made.folder / "network.onnx").read_bytes()
+        return (made.path / "network.onnx").read_bytes()
 
     assert network("one", 1) == network("again", 1) != network("other", 2)
 
 
 def test_a_model_with_no_dev_set_is_marked_unscored(learner):
     made = learner("fast", "zh", {"training": {"max_steps": 5}}, dev=None).ensure("candidate")
-    assert Tagger.load(made.folder).card["scores"] is None
-    assert made.report["dev_f1"].startswith("unscored")
+    assert Tagger.load(made.path).card["scores"] is None
+    assert made.outcome.scores is None
 
 
 @pytest.mark.parametrize("recipe", ["scrner", "deeplml"])
@@ -48,14 +48,14 @@ def test_one_labelled_sentence_and_no_raw_text_are_enough_to_finish(learner, rec
     learning = learner(
         recipe, "zh", {"training": {"max_steps": 40}}, tmp_path, train=tmp_path / "train", dev=None, pools={}
     )
-    (tagged,) = Tagger.load(learning.ensure("candidate").folder).tag(["商代的铜鼎。"])
+    (tagged,) = Tagger.load(learning.ensure("candidate").path).tag(["商代的铜鼎。"])
     assert [span.text for span in tagged.spans] == ["商代"]
 
 
 def test_labels_with_no_entity_are_refused(learner, tmp_path):
     write_records(tmp_path / "train", [Record("Không có ai.")])
     with pytest.raises(EvertagError, match="hold no entity"):
-        learner("fast", "vi", train=tmp_path / "train").ensure("candidate")
+        learner("fast", "vi", train=tmp_path / "train").ensure("base_model")
 
 
 @pytest.mark.parametrize(

@@ -21,16 +21,16 @@ def test_a_round_asked_for_alone_comes_out_as_in_a_serial_run(learner, tmp_path)
     serial = learner("scrner", "zh", ROUNDS)
     first, second = (serial.ensure("self_training", key) for key in "12")
     alone = learner("scrner", "zh", ROUNDS, tmp_path).ensure("self_training", "2")
-    assert (alone.version, alone.report) == (second.version, second.report)
-    assert (alone.folder / "weights.safetensors").read_bytes() == (second.folder / "weights.safetensors").read_bytes()
+    assert (alone.version, alone.outcome) == (second.version, second.outcome)
+    assert (alone.path / "weights.safetensors").read_bytes() == (second.path / "weights.safetensors").read_bytes()
 
-    earlier, later = (read_records(one.folder / SELECTED) for one in (first, second))
-    assert [record.extra["round"] for record in later] == [1] * len(earlier) + [2] * second.report["selected"]
+    earlier, later = (read_records(one.path / SELECTED) for one in (first, second))
+    assert [record.extra["round"] for record in later] == [1] * len(earlier) + [2] * second.outcome.selected
     assert len({record.text for record in later}) == len(later) > len(earlier) > 0
     assert not {record.text for record in later} & {record.text for record in serial.inputs.held_out}
-    assert (second.folder / "learning_curve.png").exists()
-    best = Tagger.load(serial.ensure("candidate").folder).card["scores"]["f1"]
-    assert best == pytest.approx(max(second.report["dev_f1_by_round"]), abs=1e-4)
+    assert (second.path / "learning_curve.png").exists()
+    best = Tagger.load(serial.ensure("candidate").path).card["scores"]["f1"]
+    assert best == pytest.approx(max(second.outcome.f1_by_round), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -39,12 +39,12 @@ def test_a_round_asked_for_alone_comes_out_as_in_a_serial_run(learner, tmp_path)
 )
 def test_after_a_stop_every_round_says_why_and_the_base_model_stands(learner, changes, inputs, reason):
     learning = learner("scrner", "zh", {"self_training": ROUNDS["self_training"] | changes}, **inputs)
-    assert all(reason in learning.ensure("self_training", key).report["stopped"] for key in "12")
-    assert learning.ensure("candidate").report["from"].startswith("base_model")
+    assert all(reason in learning.ensure("self_training", key).outcome.stopped for key in "12")
+    assert learning.ensure("candidate").outcome.details["from"].startswith("base_model")
 
 
 def test_soft_labels_hold_the_best_mentions_and_their_rivals(learner, starter_inputs):
-    tagger = replace(Tagger.load(learner("fast", "zh").ensure("candidate").folder), temperature=2)
+    tagger = replace(Tagger.load(learner("fast", "zh").ensure("candidate").path), temperature=2)
     records, rivals = starter_inputs["zh"].held_out, 0
     for found, tagged in zip(guesses(tagger, records), tagger.stream(records), strict=True):
         assert [span[:3] for span in found.record.spans] == [span[:3] for span in tagged.spans]

@@ -82,15 +82,15 @@ def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teache
 ):
     pools = starter_inputs["zh"].pools
     first = learner("best", "zh", settings(encoder), tmp_path, dev=None, pools={"a": pools["a"]})
-    taught = first.ensure("student").report["labelled_by/teacher"]
+    taught = first.ensure("student").outcome.details["labelled_by/teacher"]
     messages = []
     second = learner("best", "zh", settings(encoder), tmp_path, dev=None, progress=messages.append)
-    student = Tagger.load(second.ensure("candidate").folder)
-    texts = [record.text for record in read_records(lessons_file(second.ensure("teacher").folder, 1.5))]
+    student = Tagger.load(second.ensure("candidate").path)
+    texts = [record.text for record in read_records(lessons_file(second.ensure("teacher").path, 1.5))]
     assert len(set(texts)) == len(texts) > taught > 0
-    assert not any(message.startswith("teacher") for message in messages)
+    assert not any(message.startswith("teacher: step") for message in messages)
     assert student.featurizer.names == second.recipe.network.features
-    assert {"teacher", "base_model", "pool", "labels"} <= set(student.card["inputs"])
+    assert {"teacher", "base_model", "pool/a", "labels"} <= set(student.card["inputs"])
 
 
 def test_a_teachers_version_follows_its_labels_and_not_the_teachers_before_it(
@@ -108,8 +108,8 @@ def test_a_teachers_version_follows_its_labels_and_not_the_teachers_before_it(
 
 def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
     learning = learner("best", "zh", settings(encoder), tmp_path, dev=None)
-    upstream = {name: learning.ensure(name) for name in ("base_model", "teacher")}
-    job = Job(learning.inputs, learning.recipe, Run(), None, tmp_path, {}, upstream, None)
+    upstream = {name: learning.ensure(name).artifact for name in ("base_model", "teacher")}
+    job = Job(learning.inputs, learning.recipe, Run(), "", tmp_path, {}, upstream, None)
     everything, report = teaching._taught(job)
     by_transformer = report["labelled_by/teacher"]
     assert sum(map(may_hold_mention, everything[by_transformer:])) > 3
@@ -121,9 +121,9 @@ def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, 
 def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner, tmp_path):
     messages = []
     learning = learner("best", "zh", settings(str(tmp_path / "no/such/folder")), progress=messages.append)
-    assert learning.ensure("candidate").report["dev_f1"] > 0.2
+    assert learning.ensure("candidate").outcome.scores.f1 > 0.2
     assert any("is not a model folder" in message for message in messages)
-    assert "labelled_by/teacher" not in learning.ensure("student").report
+    assert "labelled_by/teacher" not in learning.ensure("student").outcome.details
 
 
 def test_a_hub_that_refuses_is_asked_once(tmp_path):

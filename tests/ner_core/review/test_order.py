@@ -6,7 +6,7 @@ from ner_core.review.order import review_order
 
 def test_doubt_comes_first_and_near_copies_do_not_crowd_the_queue(learner):
     trained = learner("fast", "zh")
-    tagger = Tagger.load(trained.ensure("candidate").folder)
+    tagger = Tagger.load(trained.ensure("candidate").path)
     learned = [Record(record.text) for record in trained.inputs.gold]
     unseen = [Record(record.text) for record in trained.inputs.held_out]
     order = list(review_order(tagger, [*unseen, *learned, Record("")]))

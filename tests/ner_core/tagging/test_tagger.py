@@ -20,7 +20,7 @@ from ner_core.tagging import windows
 
 @pytest.fixture(scope="module")
 def folders(learner):
-    return {lang: learner("fast", lang).ensure("candidate").folder for lang in ("zh", "vi")}
+    return {lang: learner("fast", lang).ensure("candidate").path for lang in ("zh", "vi")}
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def helped(tagger, records, monkeypatch, caplog):
 
 @pytest.mark.parametrize(("recipe", "lang"), [("fast", "zh"), ("deeplml", "vi")])
 def test_a_helper_process_answers_as_the_changed_tagger_does(learner, texts, recipe, lang, monkeypatch, caplog):
-    tagger = replace(Tagger.load(learner(recipe, lang).ensure("candidate").folder, 1), temperature=3)
+    tagger = replace(Tagger.load(learner(recipe, lang).ensure("candidate").path, 1), temperature=3)
     if known := tagger.featurizer.knowledge:
         tagger = tagger.with_knowledge(known._replace(centres=-known.centres))
     records = tagger.featurizer.sentences([Record(text, extra={"n": text}) for text in texts[lang]]).records

@@ -1,0 +1,61 @@
+"""The tables that each domain has, from its documents to the mentions in them."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ner_core.store.paths import TrackPaths
+from ner_core.store.shards import ID, ShardedTable
+
+_ABOUT_DOCUMENT = {ID: pa.string(), "url": pa.string(), "published": pa.date32()}
+DOCUMENTS = pa.schema(
+    {
+        **_ABOUT_DOCUMENT,
+        "title": pa.string(),
+        "text": pa.string(),
+        "fields": pa.map_(pa.string(), pa.string()),
+        "characters": pa.int64(),
+        "digest": pa.string(),
+    }
+)
+SENTENCES = pa.schema(
+    {
+        **_ABOUT_DOCUMENT,
+        "part": pa.string(),  # the document's column that `start` counts in: title or text
+        "start": pa.int32(),
+        "text": pa.string(),
+        "key": pa.uint64(),  # the same for every spelling of the text
+        "filtered": pa.string(),  # why it is not learned from
+    }
+)
+ENTITIES = pa.schema(
+    {
+        **_ABOUT_DOCUMENT,
+        "domain": pa.string(),
+        "part": pa.string(),
+        "start": pa.int32(),
+        "end": pa.int32(),
+        "text": pa.string(),
+        "label": pa.string(),
+        "score": pa.float32(),
+        "model_version": pa.string(),
+    }
+)
+# `name` is the text or its alias. A mention that the list of names added has no score and no model.
+MENTIONS = ENTITIES.append(pa.field("name", pa.string()))
+
+
+class DomainTables(NamedTuple):
+    documents: ShardedTable
+    sentences: ShardedTable
+    entities: ShardedTable
+    mentions: ShardedTable
+
+    @classmethod
+    def of(cls, paths: TrackPaths, domain: str) -> "DomainTables":
+        return cls(
+            ShardedTable(paths.documents(domain), DOCUMENTS, content_column="digest"),
+            ShardedTable(paths.sentences(domain), SENTENCES),
+            ShardedTable(paths.entities(domain), ENTITIES),
+            ShardedTable(paths.mentions(domain), MENTIONS),
+        )
