@@ -77,7 +77,8 @@ def test_two_workers_share_a_night_and_give_one_machine_s_tables(museum, sites, 
             held.enter_context(track.lock("pages", domain))
         ui.launch_night()
         machine.until(lambda: len(ui.runs(pipelineName="relics_gather", statuses=["STARTED"])) == 2)
-    assert (night := ui.night(1))["status"] == "SUCCESS", machine.log("head")
+    night = ui.night(1)
+    assert night["status"] == "SUCCESS", machine.log("head")
     launched = [run for run in ui.runs() if run["runId"] != night["runId"]]
     assert {run["tags"]["evertag/night_run"] for run in launched} == {night["runId"]}
     assert {run["jobName"].partition("_")[0] for run in launched} == {"relics"} and ui.stale() == set()
