@@ -12,11 +12,7 @@ class FetchError(EvertagError):
         self.lasting = lasting
 
 
-class UnavailableError(FetchError):
-    """The site has nothing to give at this address: HTTP 4xx that is no block, or redirects without end."""
-
-
-class NotFoundError(UnavailableError):
+class NotFoundError(FetchError):
     def __init__(self, url: str, status: int) -> None:
         super().__init__(url, "not found", f"HTTP {status}", lasting=True)
 

@@ -1,6 +1,6 @@
 """The names that people give to columns and keys."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -19,11 +19,21 @@ def keys_of(names: str) -> tuple[str, ...]:
 
 def column_named(keys: Sequence[str], header: Iterable[str]) -> str | None:
     """The name in `header` that has the earliest of `keys`."""
-    names = {key_of(name): name for name in reversed(list(header))}
+    return _column_named(tuple(keys), tuple(header))
+
+
+@lru_cache(maxsize=1024)  # each row of a JSON file asks again
+def _column_named(keys: tuple[str, ...], header: tuple[str, ...]) -> str | None:
+    names = {key_of(name): name for name in reversed(header)}
     return next((names[key] for key in keys if key in names), None)
 
 
+def chosen_column(name: str, header: Collection[str]) -> str | None:
+    """The column that the user named: as it is spelt, or else in another letter case, width or spacing."""
+    return name if name in header else column_named([key_of(name)], header)
+
+
 TEXT = keys_of("text, content, body, sentence, 正文, 文本, 内容, 句子, nội dung, văn bản, câu")
-SPAN_LISTS = keys_of("spans, entities, label, labels, annotations")
-# These head a catalogue's columns, but are values in a word list (故宫,museum), so one alone makes no header.
-TYPE_WORDS = frozenset(keys_of("relic, dynasty, museum, 博物馆, 朝代"))
+ID = keys_of("id, doc_id, document_id, 编号, 藏品编号, mã")
+TITLE = keys_of("title, headline, 标题, tiêu đề")
+SPAN_LISTS = keys_of("spans, entities, ents, label, labels, annotations, entity_list, mentions")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from unicodedata import normalize
 
 from dateutil import parser
@@ -45,6 +45,7 @@ class DateColumn:
         raise EvertagError(f"{where}: {value[:60]!r} {fault}. Write dates as year-month-day, such as 2024-02-01.")
 
 
+@lru_cache(maxsize=4096)  # rows share their days; callers leave the result as it is
 def _readings(value: str) -> dict[str, date]:
     """The dates that a value can mean, by the order of its parts; under "" where its spelling leaves no doubt."""
     value = normalize("NFKC", value).strip().lower()

@@ -14,6 +14,7 @@ import orjson
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
 from ner_core.formats import label_studio
+from ner_core.formats.account import Account
 from ner_core.formats.columns import SPAN_LISTS, key_of
 from ner_core.formats.json_rows import Row, read_objects
 from ner_core.formats.limits import check_whole_file
@@ -119,7 +120,7 @@ def _unpacked(path: Path) -> tuple[dict[str, list[tuple[str, Row]]], str]:
             exported_at = datetime(*max(member.date_time for member in members))
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise EvertagError(f"{path} cannot be unpacked ({error}). Export it again.") from error
-    files = {name: list(read_objects(texts[name].split("\n"), path / name)) for name in sorted(texts)}
+    files = {name: list(read_objects(texts[name].split("\n"), Account(path / name))) for name in sorted(texts)}
     if not all(is_export(row) for rows in files.values() for _, row in rows):
         raise EvertagError(f"{path} {_NO_EXPORT}")
     return files, exported_at.isoformat()

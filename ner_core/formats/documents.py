@@ -1,49 +1,24 @@
 """The user's own files as a source: text, HTML, JSON Lines, CSV, Excel or Parquet."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ner_core.corpus.records import Document, Lang
 from ner_core.errors import EvertagError
-from ner_core.formats.binary_tables import text_of
-from ner_core.formats.columns import TEXT, column_named, key_of, keys_of
-from ner_core.formats.dates import DateColumn
+from ner_core.formats import brat
+from ner_core.formats.account import Account, check_mostly_good
+from ner_core.formats.document_rows import Columns, Found, documents_in_rows
 from ner_core.formats.files import children_of, files_in, stem_of, suffix_of
-from ner_core.formats.source import Source, open_source
-from ner_core.formats.text_files import joined, read_lines
+from ner_core.formats.input_file import InputFile, open_file
+from ner_core.formats.remains import without_remains
+from ner_core.formats.text_files import check_characters, joined, read_lines
 from ner_core.formats.texts import texts_of
 from ner_core.store.files import fingerprint
 
-_USUAL_NAMES = {
-    "id": keys_of("id, doc_id, document_id, 编号, 藏品编号, mã"),
-    "text": TEXT,
-    "title": keys_of("title, headline, 标题, tiêu đề"),
-    "url": keys_of("url, link, 链接, 网址, liên kết, đường dẫn"),
-    "published": keys_of(
-        "published, published_at, publish_date, pubdate, date, 发布日期, 发布时间, 日期, ngày đăng, ngày"
-    ),
-}
+_USUAL_COLUMNS = Columns()
 _ADDRESS = re.compile(r"\s*https?://\S+\s*")
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Which column or key holds each part of a document. A part left out is looked for under its usual names."""
-
-    id: str | None = None
-    text: str | None = None
-    title: str | None = None
-    url: str | None = None
-    published: str | None = None
-    fields: Mapping[str, str] = field(default_factory=dict)  # from a field's name to its column
-
-    def keys_of(self, part: str) -> tuple[str, ...]:
-        chosen = getattr(self, part)
-        return (key_of(chosen),) if chosen and chosen != part else _USUAL_NAMES[part]
 
 
 def domains_in(path: Path) -> dict[str, Path]:
@@ -62,99 +37,86 @@ def domains_in(path: Path) -> dict[str, Path]:
 
 
 def _holds_documents(folder: Path) -> bool:
-    return any(
-        suffix_of(file) != ".txt" or not all(map(_ADDRESS.fullmatch, islice(filter(str.strip, read_lines(file)), 20)))
-        for file in files_in(folder)
-    )
+    return not all(suffix_of(file) == ".txt" and _lists_addresses(file) for file in files_in(folder))
 
 
-def read_documents(path: Path, lang: Lang, columns: Columns = Columns()) -> Iterator[Document]:
-    """A document for each row, or for each file of text or HTML. One that is repeated exactly comes once."""
+def _lists_addresses(file: Path) -> bool:
+    return all(map(_ADDRESS.fullmatch, islice(filter(str.strip, read_lines(file, checked=False)), 20)))
+
+
+def read_documents(
+    path: Path,
+    lang: Lang,
+    columns: Columns = _USUAL_COLUMNS,
+    encoding: str | None = None,
+    accounts: list[Account] | None = None,
+) -> Iterator[Document]:
+    """A document for each row, or for each file of text or HTML. A row that is repeated exactly comes once.
+
+    Given `accounts`, a bad row is listed there and costs only itself, unless most are bad. Without, it is an error.
+    """
     path = Path(path)
     prefix = f"{path.resolve().name}/" if path.is_dir() else ""  # every domain may have a 1.txt
-    seen: dict[str, tuple[str, str]] = {}
-    for file in files_in(path):
-        source = open_source(file, lang)
-        name = prefix + file.relative_to(path).as_posix() if prefix else file.name
-        for where, document in _from_rows(source, columns) if source.has_rows else _from_file(source, name):
-            content = fingerprint(document.title, document.text, document.url, document.fields)
-            if not document.id:
-                is_free = document.url and seen.get(document.url, (content,))[0] == content
-                document.id = document.url if is_free else content
-            if document.id not in seen:
-                seen[document.id] = content, where
-                yield document
-            elif seen[document.id][0] != content:
-                raise EvertagError(
-                    f"{where}: the id {document.id!r} already belongs to another document ({seen[document.id][1]}). "
+    places: dict[str, str] = {}  # of each id
+    rows_seen: set[int] = set()
+    bad_rows: list[str] = []
+    for name in brat.without_companions(files_in(path)):
+        account = Account(name, forgiving=accounts is not None)
+        if accounts is not None:
+            accounts.append(account)
+        file = open_file(account, lang, encoding, columns.keys_of("text"), checked=False)
+        file_id = prefix + name.relative_to(path).as_posix() if prefix else name.name
+        count, examples = 0, list[str]()
+        for where, document, row in (
+            documents_in_rows(file, columns, encoding) if file.has_rows else _whole_file(file, file_id)
+        ):
+            if (row_key := hash(row)) in rows_seen:
+                account.note("rows that repeat another exactly", where)
+                continue
+            rows_seen.add(row_key)
+            document.id = document.id or _free_id(document, row, places)
+            if document.id in places:
+                account.reject(
+                    f"{where}: the id {document.id!r} already belongs to another document ({places[document.id]}). "
                     "Give each its own id, or set `id` under `columns` to a column that is unique."
                 )
+                continue
+            places[document.id] = where
+            account.cleaned += _clean(document)
+            count += 1
+            if count <= 2:
+                examples.append(f"{document.title} {document.text[:80]}"[:40])
+            yield document
+        account.count("documents", examples, count)
+        bad_rows += account.bad_rows
+    check_mostly_good(path, len(places), bad_rows)
 
 
-def _from_file(source: Source, name: str) -> Iterator[tuple[str, Document]]:
-    titles: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for record in texts_of(source):
-            titles.extend(record.extra.values())
-            yield record.text
-
-    text = joined(lines(), "\n", source.path)
-    yield str(source.path), Document(name, text, title="".join(titles))
+def _free_id(document: Document, row: bytes, taken: dict[str, str]) -> str:
+    """Other columns count only where they alone tell two rows apart, so an edit there leaves the id as it is."""
+    if document.url and document.url not in taken:
+        return document.url
+    content = fingerprint(document.title, document.text, document.url, document.fields)
+    return fingerprint(content, row.decode()) if content in taken else content
 
 
-def _from_rows(source: Source, columns: Columns) -> Iterator[tuple[str, Document]]:
-    dates = DateColumn(
-        lambda: (parts["published"] for _, parts, _ in _parts(open_source(source.path, source.lang), columns))
-    )
-    for where, parts, fields in _parts(source, columns):
-        yield (
-            where,
-            Document(
-                id=parts["id"].strip(),
-                text=parts["text"],
-                title=parts["title"].strip(),
-                url=parts["url"].strip(),
-                published=dates.parse(parts["published"], where),
-                fields=fields,
-            ),
-        )
+def _clean(document: Document) -> bool:
+    """Take Word's and HTML's remains out, and say whether there were any."""
+    before = document.text, document.title, document.fields
+    document.text = without_remains(document.text)
+    if document.title:
+        document.title = without_remains(document.title)
+    if document.fields:
+        document.fields = {name: clean for name, value in document.fields.items() if (clean := without_remains(value))}
+    return (document.text, document.title, document.fields) != before
 
 
-def _parts(source: Source, columns: Columns) -> Iterator[tuple[str, dict[str, str], dict[str, str]]]:
-    """Where each row stands, its parts and its fields, all as text."""
-    part_keys = {part: columns.keys_of(part) for part in _USUAL_NAMES}
-    field_keys = {name: (key_of(column),) for name, column in columns.fields.items()}
-    # A JSON row may lack a key, so a name counts as mistyped only if no row has it.
-    unmet = {key_of(name): name for part in _USUAL_NAMES if (name := getattr(columns, part)) and name != part}
-    unmet |= {key_of(name): name for name in columns.fields.values()}
-    header: Sequence[str] = ()
-
-    @lru_cache(maxsize=64)
-    def names_in(header: tuple[str, ...]) -> list[dict[str, str | None]]:
-        for name in header:
-            unmet.pop(key_of(name), None)
-        return [{part: column_named(keys, header) for part, keys in kind.items()} for kind in (part_keys, field_keys)]
-
-    for where, row in source.rows(part_keys["text"]):
-        header = tuple(row)
-        part_names, field_names = names_in(header)
-        if part_names["text"] is None:
-            raise _missing(where, columns.text or "text", header)
-        if unmet and source.kind == "table":
-            break
-        parts = {part: _cell(row.get(name or ""), "\n") for part, name in part_names.items()}
-        fields = {
-            part: text for part, name in field_names.items() if (text := _cell(row.get(name or ""), ", ").strip())
-        }
-        yield where, parts, fields
-    if unmet and header:
-        raise _missing(str(source.path), next(iter(unmet.values())), header)
-
-
-def _cell(value: object, joint: str) -> str:
-    return joint.join(map(text_of, value)) if isinstance(value, list) else text_of(value)
-
-
-def _missing(where: str, name: str, header: Sequence[str]) -> EvertagError:
-    return EvertagError(f"{where} has no {name!r}. Under `columns`, choose from: {', '.join(header[:30])}.")
+def _whole_file(file: InputFile, id: str) -> Iterator[Found]:
+    with file.account.rejecting():
+        content = joined(file.lines, "\n", file.path)
+        check_characters(content, file.path)
+        file.lines = iter(content.split("\n"))
+        records = list(texts_of(file))
+        title = records[0].extra.get("title", "") if records else ""
+        document = Document(id, "\n".join([record.text for record in records]), title)
+        yield str(file.path), document, id.encode(errors="backslashreplace")

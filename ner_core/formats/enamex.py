@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from ner_core.corpus.records import Record, Span
 from ner_core.errors import EvertagError
+from ner_core.formats.account import Account
 from ner_core.formats.limits import MAX_NESTING
 from ner_core.formats.spans import checked_spans
 
+FORMAT = "ENAMEX"
 TAG = re.compile(r"<(/?)ENAMEX\b([^<>]*)(>?)", re.IGNORECASE)
 _TYPE = re.compile(r"""\bTYPE\s*=\s*(?:["“”]([^"“”]+)["“”]|'([^']+)'|([^\s"'“”]+))""", re.IGNORECASE)
 _SHORT_NAMES = {"PERSON": "PER", "ORGANIZATION": "ORG", "LOCATION": "LOC", "MISCELLANEOUS": "MISC"}
 _LONG_NAMES = {short: long for long, short in _SHORT_NAMES.items()}
 
 
-def read_enamex(lines: Iterable[str], path: Path) -> Iterator[Record]:
+def read_enamex(lines: Iterable[str], account: Account) -> Iterator[Record]:
     """A record for each line that has text, with its outermost entities."""
+    account.format, name = FORMAT, str(account.path)
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield _record_of(line, f"{path}, line {number}")
+            try:
+                yield _record_of(line, f"{name}, line {number}")
+            except EvertagError as error:
+                account.reject(error)
 
 
 def _record_of(line: str, where: str) -> Record:

@@ -1,84 +1,104 @@
-"""Labels held in JSON: evertag's own spans, doccano, Label Studio and CLUENER."""
+"""Labels held in JSON or in a table's cells. Each row says by its keys which tool or data set wrote it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import groupby
 
 import orjson
 
-from ner_core.corpus.records import Record, Span
+from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
-from ner_core.formats import doccano, label_studio
-from ner_core.formats.columns import SPAN_LISTS, column_named, key_of, keys_of
-from ner_core.formats.json_rows import Row, parse_json
+from ner_core.formats import doccano, json_tokens, label_studio
+from ner_core.formats.account import Account
+from ner_core.formats.columns import SPAN_LISTS, column_named, key_of
+from ner_core.formats.json_rows import Row
+from ner_core.formats.json_spans import given_spans
 from ner_core.formats.offsets import CODE_POINTS, UNKNOWN, UTF_16, placed_spans
-from ner_core.formats.texts import record_of
+from ner_core.formats.spans import UnusableSpan
+from ner_core.formats.texts import record_of, text_name
 
-_SPAN_KEYS = [
-    keys_of(names)
-    for names in ("start, start_offset", "end, end_offset", "label, labels, type", "text, mention", "score")
-]
+_UNCHECKED = (
+    "texts with no entity, as doccano's export does not say whether they were looked at. "
+    f'If they were, add "{doccano.NO_ENTITIES}": true'
+)
 
 
-def read_json_labels(rows: Iterable[tuple[str, Row]]) -> Iterator[Record]:
+def read_json_labels(rows: Iterable[tuple[str, Row]], lang: Lang, account: Account) -> Iterator[Record]:
     """A record for each row that was labelled, or marked as skipped."""
-    for where, row in label_studio.newest_annotations(rows):
-        name = _span_list_name(row)
-        if name is None:
-            raise EvertagError(f'{where} has no labels. Give a text that holds no entity "spans": [].')
-        listed, is_own_format = row[name], key_of(name) == "spans"
-        record = record_of({key: value for key, value in row.items() if key != name}, where)
-        extra = dict(record.extra)
-        is_doccano_export = not is_own_format and doccano.is_export(row)
-        if not (is_own_format or is_doccano_export):
-            doccano.refuse_unchecked_task(extra, where)
-        if not extra.pop(doccano.NO_ENTITIES, False) and listed == [] and is_doccano_export:
-            continue
-        unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
-        if is_stated := extra.get("offsets") in (CODE_POINTS, UTF_16):
-            unit = extra.pop("offsets")
-        given = [span for span in _given_spans(listed, where) if span.label != doccano.NOTHING]
-        yield Record(record.text, placed_spans(record.text, given, unit, is_stated, where), extra)
+    layouts: dict[str, None] = {}
+    for are_tasks, alike in groupby(rows, key=lambda placed: label_studio.is_task(placed[1])):
+        for where, row in label_studio.labelled_tasks(alike, account) if are_tasks else alike:
+            account.columns.update(dict.fromkeys(row))
+            try:
+                if are_tasks:
+                    layouts["Label Studio's tasks"] = None
+                    label_studio.check_text_is_there(row, where)
+                    records = _spanned(row, "spans", where, lang, account)
+                else:
+                    layout, records = _records_in(row, where, lang, account)
+                    layouts[layout] = None
+                yield from records
+            except EvertagError as error:
+                if are_tasks and isinstance(error, UnusableSpan):
+                    account.leave_out("tasks with a region that is empty or overlaps another", where)
+                else:
+                    account.reject(error)
+    if layouts:
+        account.format += f" with {' and '.join(layouts)}"
+
+
+def _records_in(row: Row, where: str, lang: Lang, account: Account) -> tuple[str, list[Record]]:
+    """What the row holds, in words, and its records."""
+    if row.get("answer") in ("reject", "ignore"):
+        account.note("examples that were rejected or ignored, which are no labels", where)
+        return "Prodigy's answers", []
+    name = _span_list_name(row)
+    if not (name and isinstance(row.get("text"), str) and _holds_spans(row[name])):
+        if tags := json_tokens.tags_name(row):
+            return "tokens and tags", [json_tokens.tagged_record(row, tags, where, lang, account)]
+        if "paragraphs" in row and not name:
+            sentences = json_tokens.spacy_sentences(row, where)
+            return "spaCy's tokens", [json_tokens.tagged_record(one, "ner", where, lang, account) for one in sentences]
+    if row.get("answer") == "accept":  # Prodigy may leave an empty list out
+        return "Prodigy's answers", _spanned({"spans": [], **row}, name or "spans", where, lang, account)
+    if name is None:
+        raise EvertagError(f'{where} has no labels. Give a text that holds no entity "spans": [].')
+    is_doccano_export = key_of(name) != "spans" and doccano.is_export(row)
+    return "doccano's spans" if is_doccano_export else "spans", _spanned(row, name, where, lang, account)
+
+
+def _holds_spans(listed: object) -> bool:
+    return isinstance(listed, list) and (not listed or isinstance(listed[0], list | dict))
 
 
 def _span_list_name(row: Row) -> str | None:
     """`label` may be a category of the whole text, beside the spans under another name."""
-    lists = [name for name, value in row.items() if isinstance(value, list | dict)]
-    return column_named(SPAN_LISTS, lists) or column_named(SPAN_LISTS, row)
+    if type(row.get("spans")) is list:
+        return "spans"
+    for kind in list, dict:
+        if name := column_named(SPAN_LISTS, [name for name, value in row.items() if type(value) is kind]):
+            return name
+    return column_named(SPAN_LISTS, row)
 
 
-def _given_spans(listed: Any, where: str) -> list[Span]:
-    if isinstance(listed, str) and listed.lstrip().startswith(("[", "{")):  # a table's cell
-        listed = parse_json(listed, where)
-    try:
-        if isinstance(listed, dict):  # CLUENER, whose end is the last character
-            return [
-                _span([start, end + 1, label, mention])
-                for label, mentions in listed.items()
-                for mention, places in mentions.items()
-                for start, end in places
-            ]
-        return [_span(item) for item in listed or ()]
-    except (TypeError, ValueError, AttributeError) as error:
-        raise EvertagError(
-            f"{where}: each span needs a whole-number start and end and one label, as in "
-            f'{{"start": 0, "end": 2, "label": "PER"}}. Found {str(listed)[:200]}'
-        ) from error
-
-
-def _span(item: Any) -> Span:
-    if isinstance(item, dict):
-        item = [item.get(column_named(keys, item)) for keys in _SPAN_KEYS]
-    start, end, label, quote, score = (item + [None] * 2)[:5]
-    if isinstance(label, list):
-        [label] = label
-    if not isinstance(label, str):
-        raise TypeError(label)
-    quote, score = quote if isinstance(quote, str) else "", score if isinstance(score, float | int) else None
-    return Span(_offset(start), _offset(end), label, quote, score)
-
-
-def _offset(value: Any) -> int:
-    return int(str(value).removesuffix(".0"))
+def _spanned(row: Row, name: str, where: str, lang: Lang, account: Account) -> list[Record]:
+    is_own_format = key_of(name) == "spans"
+    is_doccano_export = not is_own_format and doccano.is_export(row)
+    listed = row.pop(name)
+    account.used["text"], account.used["spans"] = text_name(row) or "", name
+    if not account.used["text"]:
+        raise EvertagError(f'{where} has no "text" for its offsets to count in. Its keys are: {", ".join(row)[:200]}.')
+    record = record_of(row, where, lang)
+    extra = dict(record.extra)
+    if not (is_own_format or is_doccano_export):
+        doccano.refuse_unchecked_task(extra, where)
+    if not extra.pop(doccano.NO_ENTITIES, False) and listed == [] and is_doccano_export:
+        account.leave_out(_UNCHECKED, where)
+        return []
+    unit = CODE_POINTS if is_own_format else UTF_16 if is_doccano_export else UNKNOWN
+    if is_stated := extra.get("offsets") in (CODE_POINTS, UTF_16):
+        unit = extra.pop("offsets")
+    given = [span for span in given_spans(listed, record.text, where) if span.label != doccano.NOTHING]
+    return [Record(record.text, placed_spans(record.text, given, unit, is_stated, where, account), extra)]
 
 
 def write_jsonl(records: Iterable[Record]) -> Iterator[str]:

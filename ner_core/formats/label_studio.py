@@ -1,5 +1,6 @@
 """Label Studio's tasks: its JSON, JSON-MIN and CSV exports, and JSON to import."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -8,45 +9,65 @@ import orjson
 
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
+from ner_core.formats.account import Account
 from ner_core.formats.columns import TEXT, column_named
 from ner_core.formats.json_rows import Row, parse_json
 
 # The names in the labelling config that written tasks refer to: <Labels name="label" toName="text">.
 LABELS_NAME, TEXT_NAME = "label", "text"
 SKIPPED = "evertag_skipped"
-_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "ground_truth"}
+_STORED_ELSEWHERE = re.compile(r"/data/(upload|local-files)/.*|(https?|s3|gs|azure-blob)://\S+")
 
 
-def newest_annotations(rows: Iterable[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
-    """Turn each task into a row with `spans` and `updated`, or into nothing if nobody saw it. Other rows pass.
+def is_task(row: Row) -> bool:
+    return ("annotation_id" in row and "spans" not in row) or ("text" not in row and isinstance(row.get("data"), dict))
 
-    A task that was only skipped is marked `SKIPPED`.
-    """
-    flat: dict[object, tuple[str, Row]] = {}  # JSON-MIN and CSV have a row for each annotation
+
+def labelled_tasks(rows: Iterable[tuple[str, Row]], account: Account) -> Iterator[tuple[str, Row]]:
+    """Turn each task that somebody saw into a row with `spans` and `updated`. A skipped one is marked `SKIPPED`."""
+    flat: dict[object, tuple[tuple[bool, str], str, Row]] = {}  # JSON-MIN and CSV have a row for each annotation
     for where, row in rows:
         try:
-            if "annotation_id" in row and "spans" not in row:
-                if _is_skipped(row):
-                    yield where, _labelled(_from_flat(row, where), [], {}) | {SKIPPED: True}
-                elif row["annotation_id"]:
-                    found, task = _from_flat(row, where), row.get("id", where)
-                    if task not in flat or found.get("updated", "") >= flat[task][1].get("updated", ""):
-                        flat[task] = where, found
-            elif "text" not in row and isinstance(row.get("data"), dict):
-                annotations = row.get("annotations") or row.get("completions") or ()
-                if kept := [annotation for annotation in annotations if not _is_skipped(annotation)]:
-                    yield where, _from_task(row["data"], max(reversed(kept), key=_time_of))
-                elif annotations or row.get("cancelled_annotations"):
-                    yield where, _labelled(row["data"], [], {}) | {SKIPPED: True}
-            else:
-                yield where, row
+            is_flat = "annotation_id" in row
+            annotations = [row] if is_flat else row.get("annotations") or row.get("completions") or []
+            kept = [annotation for annotation in annotations if not _is_skipped(annotation)]
+            if not kept and (annotations or row.get("cancelled_annotations")):
+                account.note("tasks that were skipped", where)
+                yield where, _labelled(_from_flat(row, where) if is_flat else row["data"], [], {}) | {SKIPPED: True}
+            elif not kept or (is_flat and not row["annotation_id"]):
+                account.note("tasks with no annotation, which are no labels", where)
+            elif not is_flat:
+                yield where, _from_task(row["data"], max(reversed(kept), key=_standing))
+            elif (task := row.get("id", where)) not in flat or _standing(row) >= flat[task][0]:
+                flat[task] = _standing(row), where, _from_flat(row, where)
+        except EvertagError as error:
+            account.reject(error)
         except (TypeError, ValueError, AttributeError, KeyError, OverflowError) as error:
-            raise EvertagError(f"{where} is not laid out as Label Studio exports a task ({error!r}).") from error
-    yield from flat.values()
+            account.reject(f"{where} is not laid out as Label Studio exports a task ({error!r}).")
+    yield from ((where, row) for _, where, row in flat.values())
+
+
+def check_text_is_there(task: Row, where: str) -> None:
+    text = str(task.get(column_named(TEXT, task) or ""))
+    is_quoted = any(isinstance(region, dict) and str(region.get("text")) in text for region in task["spans"])
+    if _STORED_ELSEWHERE.fullmatch(text) and not is_quoted and (task["spans"] or text[0] == "/"):
+        raise EvertagError(
+            f"{where} holds the path {text[:80]!r} in place of its text, which Label Studio left out of the export. "
+            "Put that file's text there, or import the texts as a list of tasks."
+        )
+
+
+def _is_true(annotation: Row, key: str) -> bool:
+    return str(annotation.get(key)).lower() == "true"
 
 
 def _is_skipped(annotation: Row) -> bool:
-    return any(str(annotation.get(key)).lower() == "true" for key in ("was_cancelled", "skipped"))
+    return _is_true(annotation, "was_cancelled") or _is_true(annotation, "skipped")
+
+
+def _standing(annotation: Row) -> tuple[bool, str]:
+    return _is_true(annotation, "ground_truth"), _time_of(annotation)
 
 
 def _time_of(annotation: Row) -> str:

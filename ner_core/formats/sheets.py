@@ -1,6 +1,5 @@
 """Tables as people save them: CSV with any separator, Excel and Parquet, with a title above and empty rows within."""
 
-import csv
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,19 +9,19 @@ from typing import Any
 
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
-from ner_core.formats.binary_tables import Cells, parquet_tables, workbook_tables
-from ner_core.formats.columns import TYPE_WORDS, key_of
+from ner_core.formats.account import Account
+from ner_core.formats.binary_tables import Cells, text_of
+from ner_core.formats.columns import column_named, key_of
+from ner_core.formats.delimited import delimited_rows
 from ner_core.formats.files import suffix_of
-from ner_core.formats.limits import MAX_RECORD
+from ner_core.formats.headers import HEAD_ROWS, header_index
+from ner_core.formats.parquet import parquet_rows
 from ner_core.formats.text_files import read_lines
+from ner_core.formats.workbooks import NoValue, workbook_tables
 
-_BINARY_READERS = {".xlsx": workbook_tables, ".xlsm": workbook_tables, ".parquet": parquet_tables}
+_WORKBOOKS = {".xlsx", ".xlsm"}
 _OTHER_SPREADSHEETS = {".xls", ".ods", ".et", ".numbers"}
-SUFFIXES = {".csv", ".tsv", *_BINARY_READERS, *_OTHER_SPREADSHEETS}
-HEAD_ROWS = 50  # how far down the header may stand
-_TITLE_ROWS = 3  # the same in a table of one column, where a title looks like any other row
-_FENCES = {"```", "```csv", "```tsv"}  # left around a table that was pasted from Markdown
-_SEPARATORS = "\t,;|，；"
+BINARY_SUFFIXES = {".parquet", *_WORKBOOKS, *_OTHER_SPREADSHEETS}
 
 
 @dataclass(slots=True)
@@ -33,64 +32,76 @@ class Sheet:
     header: list[str] | None
     rows: Iterator[Cells]
 
+    @property
+    def name(self) -> str:
+        return self.place.rpartition(", ")[0]
 
-def read_sheets(path: Path, lang: Lang, expected: Collection[str]) -> Iterator[Sheet]:
-    """A file's tables. The header is the row with the most `expected` keys, and what stands above it is a title."""
-    suffix = suffix_of(path)
+
+def read_sheets(
+    path: Path,
+    lang: Lang,
+    expected: Collection[str],
+    *,
+    everyday: Collection[str] = (),
+    needed: Sequence[str] = (),
+    lines: Iterator[str] | None = None,
+    account: Account | None = None,
+) -> Iterator[Sheet]:
+    """A file's tables, each with the header that `header_index` finds by the `expected` and `everyday` keys.
+
+    A CSV row that ends before the column with a `needed` key is a bad row. `lines` are the file's, if it is open.
+    """
+    account, suffix = account or Account(path), suffix_of(path)
+    tables: Iterable[tuple[str, Iterator[Cells]]]
     if suffix in _OTHER_SPREADSHEETS:
         raise EvertagError(f"{path}: {suffix} files are not read. Save it as .xlsx or CSV.")
-    tables: Iterable[tuple[str, Iterator[Cells]]]
-    if suffix in _BINARY_READERS:
-        tables = _BINARY_READERS[suffix](path)
+    if suffix in _WORKBOOKS:
+        account.format = "Excel workbook"
+        tables = ((f"{path}, sheet {name!r}, row", rows) for name, rows in workbook_tables(path))
+    elif suffix == ".parquet":
+        account.format = "Parquet"
+        tables = [(f"{path}, row", parquet_rows(path))]
     else:
-        tables = [(f"{path}, line", _delimited_rows(path, lang, expected))]
+        account.format = "CSV"
+        tables = [(f"{path}, line", delimited_rows(lines or read_lines(path, lang), expected, everyday, account))]
     for place, rows in tables:
         head = list(islice(rows, HEAD_ROWS))
-        at = _header_index([cells for _, cells in head], expected, _TITLE_ROWS if suffix in SUFFIXES else 0)
+        at = header_index(head[:1] if suffix == ".parquet" else head, expected, everyday)
         if at is not None:
-            header = head[at][1]
-            yield Sheet(place, _distinct(header), _under(header, chain(head[at + 1 :], rows), place))
+            sheet = Sheet(place, _distinct(head[at][1]), chain(_after_header(head, at), rows))
+            for number, _ in head[:at]:
+                account.note("title rows above the header", f"{place} {number}")
+            sheet.rows = _under(head[at][1], sheet.rows, place, needed, suffix not in BINARY_SUFFIXES, account)
         elif head:
-            yield Sheet(place, None, chain(head, rows))
+            sheet = Sheet(place, None, chain(head, rows))
+        else:
+            continue
+        if suffix in _WORKBOOKS:
+            sheet.rows = _calculated(sheet.rows, sheet, expected, account)
+        yield sheet
 
 
-def read_table_rows(path: Path, lang: Lang, needed: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+def rows_by_name(
+    sheets: Iterable[Sheet], needed: Sequence[str], account: Account
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each row by column name, with where it stands, from the sheets that have one of the `needed` keys."""
     found, first_row = False, None
-    for sheet in read_sheets(path, lang, needed):
-        if sheet.header is None:
-            first_row = first_row or next(sheet.rows)
+    for sheet in sheets:
+        if not (sheet.header and column_named(needed, sheet.header)):
+            first_row = first_row or sheet.header or next(sheet.rows, (0, [""]))[1]
+            account.leave_out("sheets without the text's column", sheet.name)
             continue
-        found = True
+        found, header = True, sheet.header
         for number, cells in sheet.rows:
-            yield (
-                f"{sheet.place} {number}",
-                {name: cell for name, cell in zip(sheet.header, cells, strict=False) if name},
-            )
+            row = dict(zip(header, cells, strict=True))
+            row.pop("", None)
+            yield f"{sheet.place} {number}", row
     if first_row and not found:
-        shown = ", ".join(str(cell)[:30] for cell in first_row[1][:12])
-        raise EvertagError(f"{path} has no column named {needed[0]!r}. Its first row is: {shown}")
-
-
-def _header_index(rows: Sequence[Sequence[Any]], expected: Collection[str], title_rows: int) -> int | None:
-    best, most = None, 0
-    for at, cells in enumerate(rows):
-        keys = {key_of(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200} & {*expected}
-        matches = len(keys)
-        if matches == 1 and keys <= TYPE_WORDS and _filled(cells) > 1:
-            continue
-        # One expected word further down may be a value, such as 名称 in a word list.
-        if matches > most and (
-            matches > 1
-            or all(_filled(above) < _filled(cells) for above in rows[:at])
-            or (at <= title_rows and best is None)
-        ):
-            best, most = at, matches
-    return best
-
-
-def _filled(cells: Sequence[Any]) -> int:
-    return sum(cell != "" for cell in cells)
+        shown = ", ".join(text_of(cell)[:30] for cell in first_row[:30])
+        raise EvertagError(
+            f"{account.path} has no column named {needed[0]!r}. Its first row is: {shown}. "
+            "Name the text's column under a source's `columns`, or with `evertag tag --column`."
+        )
 
 
 def _distinct(header: Sequence[Any]) -> list[str]:
@@ -102,61 +113,43 @@ def _distinct(header: Sequence[Any]) -> list[str]:
     return names
 
 
-def _under(header: Sequence[Any], rows: Iterable[Cells], place: str) -> Iterator[Cells]:
+def _after_header(head: Sequence[Cells], at: int) -> Sequence[Cells]:
+    """A header of two rows repeats, in its second, the names whose cells are merged down."""
+    below = head[at + 1 :]
+    repeated = sum(upper == lower != "" for upper, lower in zip(head[at][1], below[0][1], strict=False)) if below else 0
+    return below[1:] if repeated > 1 else below
+
+
+def _under(
+    header: Sequence[Any], rows: Iterable[Cells], place: str, needed: Sequence[str], is_csv: bool, account: Account
+) -> Iterator[Cells]:
     """Rows as wide as the header, without the header's repeats in exports that were joined."""
-    width = len(header)
+    width, names = len(header), _distinct(header)
+    least = names.index(name) + 1 if (name := column_named(needed, names)) else 0
     for row in rows:
         number, cells = row
         if len(cells) != width:
-            if place.endswith("line") and "".join(cells[width:]).strip():
-                raise EvertagError(
+            if is_csv and (len(cells) < least or "".join(cells[width:]).strip()):
+                account.reject(
                     f"{place} {number} has {len(cells)} cells under a header of {width}. "
-                    "Put double quotes around a cell that holds the separator."
+                    "Put double quotes around a cell that holds the separator or a line break."
                 )
+                continue
             row = number, [*cells[:width], *[""] * (width - len(cells))]
         if row[1] != header:
             yield row
 
 
-def _delimited_rows(path: Path, lang: Lang, expected: Collection[str]) -> Iterator[Cells]:
-    csv.field_size_limit(MAX_RECORD)
-    lines = (line + "\n" for line in read_lines(path, lang))
-    head = list(islice(lines, 4 * HEAD_ROWS))
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate, expected))
-    # Lists and tab-separated files are often written with no quoting, and then a line may open with a quotation.
-    unquoted = separator == "\t" and _misquoted(head)
-    reader = csv.reader(
-        chain(head, lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        skipinitialspace=separator != "\t",
-        strict=True,
-    )
-    number = 1
-    try:
-        for cells in reader:
-            if (content := "".join(cells).strip()) and content not in _FENCES:
-                yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise EvertagError(
-            f"{path}, line {number}: a cell that opens with a double quote does not end with one ({error})."
-        ) from error
-
-
-def _fit(lines: Sequence[str], separator: str, expected: Collection[str]) -> tuple[int, float]:
-    """How well a separator suits: by the header that it finds, or else by the share of rows of one width."""
-    rows = [cells for cells in csv.reader(lines, delimiter=separator) if "".join(cells).strip()][:HEAD_ROWS]
-    if (at := _header_index(rows, expected, _TITLE_ROWS)) is not None:
-        return len({key_of(cell[:200]) for cell in rows[at]} & {*expected}), len(rows[at])
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    share = max(widths.values(), default=0) / max(len(rows), 1)
-    return 0, share if share > 0.5 else 0
-
-
-def _misquoted(lines: Sequence[str]) -> bool:
-    try:
-        list(csv.reader(lines, delimiter="\t", strict=True))
-    except csv.Error as error:
-        return "expected after" in str(error)
-    return False
+def _calculated(rows: Iterable[Cells], sheet: Sheet, expected: Collection[str], account: Account) -> Iterator[Cells]:
+    """A formula with no stored value is a fault in a column that is read, and elsewhere an empty cell."""
+    for number, cells in rows:
+        unknown = [(at, cell) for at, cell in enumerate(cells) if type(cell) is NoValue]
+        if read := [cell for at, cell in unknown if not sheet.header or key_of(sheet.header[at]) in expected]:
+            account.reject(
+                f"{sheet.place} {number}: the cell {read[0].cell} holds a formula with no stored value. "
+                "Open the workbook in Excel or LibreOffice, and save it."
+            )
+            continue
+        for _, cell in unknown:
+            account.note("formulas with no stored value, read as empty", f"{sheet.name}, cell {cell.cell}")
+        yield number, cells

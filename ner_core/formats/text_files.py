@@ -8,9 +8,8 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
@@ -19,14 +18,51 @@ from ner_core.formats import limits
 
 STDIN = Path("-")
 _BLOCK = 2**16
-# Signs of a wrong decoding: zeros from binary data or unmarked UTF-16, and what Big5 becomes when read as GBK.
-_BINARY = re.compile("\0.?\0|\0\n|\n\0")
-_PRIVATE_USE = re.compile("[\ue000-\ue765]")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
+# Bytes that cannot be decoded become one of these, which no text holds, so that a fault can cost its row alone.
+_HALF, _FOREIGN = "\udbfe", "\udcfe"
+_HALF_IN_UTF8 = re.compile(rb"\xed[\xa0-\xbf]|[\xe0-\xf4][\x80-\xbf]")
 
 
-def read_text(path: Path, lang: Lang | None = None) -> str:
+def _mark(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    is_half = "16" in error.encoding or _HALF_IN_UTF8.match(error.object, error.start)
+    return _HALF if is_half else _FOREIGN, error.end
+
+
+codecs.register_error("evertag.mark", _mark)
+
+
+def check_encoding(name: str) -> str:
+    try:
+        b"\n\n\n\n".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise EvertagError(f"There is no encoding {name!r}. Examples are utf-8, gb18030, big5 and cp1258.") from None
+    return name
+
+
+def check_characters(text: str, where: object) -> None:
+    """Refuse binary data, bytes that could not be decoded, and half of a character."""
+    if "\0\0" in text:
+        raise EvertagError(f"{where}: this is not a text file. Save it as UTF-8 text.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        if text[error.start] == _FOREIGN:
+            cause = (
+                "this is not UTF-8. It may be in a Latin code page (cp1252, cp1258) or another, such as big5 or gbk. "
+                "Save it as UTF-8, or name its `encoding`"
+            )
+        else:
+            before = text[max(0, error.start - 12) : error.start]
+            cause = f"after {before!r} stands half of a character, such as an emoji that was cut in two. Remove it"
+        raise EvertagError(f"{where}: {cause}.") from None
+
+
+def read_text(path: Path, lang: Lang | None = None, encoding: str | None = None) -> str:
     """A whole file as text, without its byte-order mark and with `\\n` for every kind of line end."""
-    return joined(_pieces(Path(path), lang), "", path)
+    return joined(_pieces(Path(path), lang, encoding, checked=True), "", path)
 
 
 def joined(pieces: Iterable[str], joint: str, path: Path) -> str:
@@ -39,66 +75,74 @@ def joined(pieces: Iterable[str], joint: str, path: Path) -> str:
     return joint.join(kept)
 
 
-def read_lines(path: Path, lang: Lang | None = None) -> Iterator[str]:
-    """A file's lines without their ends, in constant memory."""
+def read_lines(
+    path: Path, lang: Lang | None = None, encoding: str | None = None, *, checked: bool = True
+) -> Iterator[str]:
+    """A file's lines without their ends, in constant memory. Unless `checked`, `check_characters` is the caller's."""
+    return chain.from_iterable(_batches_of_lines(_pieces(path, lang, encoding, checked), path))
+
+
+def _batches_of_lines(pieces: Iterable[str], path: Path) -> Iterator[list[str]]:
+    # A JSON export is often one long line.
+    longest = limits.MAX_WHOLE_FILE if path.suffix.lower() == ".json" else limits.MAX_RECORD
     unfinished: list[str] = []
     size = count = 0
-    for piece in _pieces(path, lang):
+    for piece in pieces:
         *lines, rest = piece.split("\n")
         size += len(lines[0] if lines else rest)
-        # A JSON export is often one long line.
-        if size > (limits.MAX_WHOLE_FILE if path.suffix.lower() == ".json" else limits.MAX_RECORD):
+        if size > longest:
             raise EvertagError(f"{path}, line {count + 1} is past the length limit ({size:,} characters). Split it.")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished, size, count = [], len(rest), count + len(lines)
-            yield from lines
+            yield lines
         unfinished.append(rest)
     if size:
-        yield "".join(unfinished)
+        yield ["".join(unfinished)]
 
 
-def _pieces(path: Path, lang: Lang | None) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def _pieces(path: Path, lang: Lang | None, encoding: str | None, checked: bool) -> Iterator[str]:
     line = 1
+    for piece in _decoded(path, lang, encoding):
+        if checked and (_HALF in piece or _FOREIGN in piece or (line == 1 and "\0\0" in piece)):
+            line += piece.partition(_HALF)[0].partition(_FOREIGN)[0].partition("\0")[0].count("\n")
+            check_characters(piece, f"{path}, line {line}")
+        yield piece
+        line += piece.count("\n")
+
+
+def _decoded(path: Path, lang: Lang | None, encoding: str | None) -> Iterator[str]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else opener(path, "rb") as stream:
             block = stream.read(_BLOCK)
-            encoding = _encoding_of(block, lang)
-            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-            piece = decoder.decode(block).removeprefix("\ufeff")
-            if _BINARY.search(piece) or (encoding == "gb18030" and 30 * len(_PRIVATE_USE.findall(piece)) > len(piece)):
-                raise _not_text(path)
+            name = check_encoding(encoding) if encoding else _encoding_of(block, lang)
+            decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)("evertag.mark"), translate=True)
+            first = decoder.decode(block).removeprefix("\ufeff")
+            if name == "GB18030" and not encoding:
+                _check_is_chinese(first, path)
+            yield first
             while block:
-                yield piece
-                line += piece.count("\n")
                 block = stream.read(_BLOCK)
-                piece = decoder.decode(block, final=not block)
-            yield piece
-    except UnicodeDecodeError as error:
-        line += error.object[: error.start].count(b"\n")
-        raise _not_text(f"{path}, line {line}") from error
-    except (OSError, EOFError, zlib.error) as error:
+                yield decoder.decode(block, final=not block)
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise EvertagError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
 
 def _encoding_of(head: bytes, lang: Lang | None) -> str:
-    """The first encoding in which the bytes are valid. Ranking by statistics would take some UTF-8 for GBK."""
-    allowed = ["utf_8", "utf_16", *LANGUAGES[lang or "zh"].code_pages]
-    # A full block may end inside a character.
-    cuts = [head[: len(head) - cut] for cut in range(4 if len(head) == _BLOCK else 1)]
-    valid = {
-        name
-        for cut in cuts
-        for match in from_bytes(cut, steps=1, threshold=float("inf"), cp_isolation=allowed, preemptive_behaviour=False)
-        for name in match.could_be_from_charset
-    }
-    # With none, reading as UTF-8 fails at the line to blame.
-    return next((name for name in allowed if name in valid), "utf_8")
+    import chardet  # slow to load, and needless where the encoding is given
+
+    languages = [LANGUAGES[lang]] if lang else LANGUAGES.values()
+    allowed = [*_UNICODE, *(name for language in languages for name in language.code_pages)]
+    return chardet.detect(head, include_encodings=allowed, no_match_encoding=None)["encoding"] or "utf-8"
 
 
-def _not_text(where: object) -> EvertagError:
-    return EvertagError(
-        f"{where}: this is not text in one encoding that evertag reads (UTF-8, UTF-16 with a byte-order mark or, "
-        "for Chinese, GBK). Save it as UTF-8 text."
-    )
+def _check_is_chinese(text: str, path: Path) -> None:
+    """Other encodings are often valid GB18030 too, but as characters that nobody writes."""
+    letters = re.sub("[\0-\x7f]+", "", text)
+    everyday = len(letters.encode("gb2312", "ignore")) // 2
+    if 2 * everyday < len(letters) or 30 * len(_PRIVATE_USE.findall(letters)) > len(letters):
+        raise EvertagError(
+            f"{path} is not UTF-8, and as GBK it reads {letters[:12]!r}. It may be in Big5 or a Latin code page, or "
+            "hold half of a character, such as an emoji that was cut in two. Save it as UTF-8, or name its `encoding`."
+        )

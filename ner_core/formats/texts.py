@@ -5,53 +5,78 @@ from pathlib import Path
 
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
+from ner_core.formats import brat
+from ner_core.formats.account import Account
 from ner_core.formats.binary_tables import text_of
-from ner_core.formats.columns import TEXT, column_named
+from ner_core.formats.columns import TEXT, chosen_column, column_named, key_of
 from ner_core.formats.conll import read_conll
 from ner_core.formats.enamex import read_enamex
 from ner_core.formats.files import HTML_SUFFIXES, domain_of, files_in, suffix_of
+from ner_core.formats.input_file import InputFile, open_file
 from ner_core.formats.json_rows import Row
-from ner_core.formats.source import Source, open_source
+from ner_core.formats.token_tags import TOKENS, joined_tokens
 
 
-def read_texts(path: Path, lang: Lang) -> Iterator[Record]:
-    """The texts of a file, a folder or standard input (`-`), without any labels. Other keys are kept in `extra`."""
+def read_texts(path: Path, lang: Lang, column: str | None = None, encoding: str | None = None) -> Iterator[Record]:
+    """The texts of a file, a folder or standard input (`-`), without any labels. Other keys are kept in `extra`.
+
+    `column` is the column or key that holds the text.
+    """
     path = Path(path)
+    text_keys = [key_of(column)] if column else TEXT
     if not path.is_dir():
-        yield from texts_of(open_source(next(files_in(path)), lang))
+        file = open_file(Account(next(files_in(path))), lang, encoding, text_keys)
+        if column and not file.has_rows:
+            file.kind = "table"
+        yield from texts_of(file, column)
         return
-    for file in files_in(path):
-        origin = {"file": file.relative_to(path).as_posix()}
-        if domain := domain_of(file, path):
+    for name in brat.without_companions(files_in(path)):
+        origin = {"file": name.relative_to(path).as_posix()}
+        if domain := domain_of(name, path):
             origin["domain"] = domain
-        for record in texts_of(open_source(file, lang)):
+        for record in texts_of(open_file(Account(name), lang, encoding, text_keys), column):
             yield Record(record.text, (), {**origin, **record.extra})
 
 
-def texts_of(source: Source) -> Iterator[Record]:
-    if source.has_rows:
-        return (record_of(row, where) for where, row in source.rows())
-    if suffix_of(source.path) in HTML_SUFFIXES:
+def texts_of(file: InputFile, column: str | None = None) -> Iterator[Record]:
+    if file.has_rows:
+        rows = file.rows([key_of(column)] if column else TEXT)
+        return (record_of(row, where, file.lang, column) for where, row in rows)
+    if suffix_of(file.path) in HTML_SUFFIXES:
         from ner_core.formats.pages import title_and_text
 
-        title, text = title_and_text(source)
+        file.account.format = "HTML"
+        title, text = title_and_text(file)
         return iter([Record(text, (), {"title": title})])
-    if source.kind == "enamex":
-        return (Record(record.text) for record in read_enamex(source.lines, source.path))
-    if source.kind == "conll":
-        return (Record(record.text) for record in read_conll(source.lines, source.path, source.lang))
-    return map(Record, source.lines)
+    if file.kind == "enamex":
+        return (Record(record.text) for record in read_enamex(file.lines, file.account))
+    if file.kind == "conll":
+        return (Record(record.text) for record in read_conll(file.lines, file.lang, file.account))
+    file.account.format = "plain text"
+    return map(Record, file.lines)
 
 
-def record_of(row: Row, where: str) -> Record:
+def text_name(row: Row) -> str | None:
+    return "text" if "text" in row else column_named(TEXT, row) or ("data" if "data" in row else None)  # doccano 1.3
+
+
+def record_of(row: Row, where: str, lang: Lang, column: str | None = None) -> Record:
     """A row's text, with its other keys but `spans` as `extra`. The row is used up."""
-    if "text" not in row and isinstance(row.get("data"), dict):  # a Label Studio task
+    if (column or "text") not in row and isinstance(row.get("data"), dict):  # a Label Studio task
         row = dict(row["data"])
-    name = "text" if "text" in row else column_named(TEXT, row) or ("data" if "data" in row else None)  # doccano 1.3
+    name = chosen_column(column, row) if column else text_name(row)
     if name is None:
-        raise EvertagError(f'{where} has no "text". Its keys are: {", ".join(list(row)[:20]) or "none"}.')
+        tokens = None if column else row.get(column_named(TOKENS, row) or "")
+        if not (isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)):
+            keys = ", ".join(list(row)[:20]) or "none"
+            raise EvertagError(f'{where} has no "{column or "text"}". Its keys are: {keys}.')
+        return Record(joined_tokens(tokens, lang)[0], (), row)
     text = row.pop(name)
-    if isinstance(text, list | dict | bool):
-        raise EvertagError(f"{where}: {name!r} must be text, and is {str(text)[:40]}.")
+    if type(text) is not str:
+        if isinstance(text, list | dict | bool):
+            raise EvertagError(f"{where}: {name!r} must be text, and is {str(text)[:40]}.")
+        text = text_of(text)
+    if column and "text" in row:
+        row["text.1"] = row.pop("text")  # or the output's own text would take its place
     row.pop("spans", None)
-    return Record(text if type(text) is str else text_of(text), (), row)
+    return Record(text, (), row)

@@ -1,35 +1,29 @@
 """What `evertag check` looks for. It reads the user's files, writes nothing and asks no server."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError, plain_faults, unknown_name
+from ner_core.formats.account import Account, descriptions, listed, warnings_of
 from ner_core.formats.catalogue import read_entries
 from ner_core.formats.documents import read_documents
+from ner_core.formats.labels import read_label_paths
 from ner_core.results.names import Names
 from ner_core.review.splits import Sentence, Splits, read_splits, same_sentences
 from ner_core.stages.track import Track
 
 RARE_IN_TRAIN, RARE_IN_DEV = 20, 10
-_SHOWN = 5
-_SAMPLE = 1000  # rows of each dictionary and source: enough to try their columns and encoding
 
 
 class Problem(NamedTuple):
-    """An error would stop a run or spoil its model. A warning is worth a look."""
+    """An error would stop a run or spoil its model. A warning is worth a look. What was read is for comparison."""
 
-    level: Literal["error", "warning"]
+    level: Literal["read", "error", "warning"]
     message: str
-
-
-def _listed(head: str, examples: Sequence[str]) -> str:
-    more = [f"and {len(examples) - _SHOWN:,} more"] if len(examples) > _SHOWN else []
-    return "\n  ".join([head, *examples[:_SHOWN], *more])
 
 
 def _quoted(sentence: Sentence) -> str:
@@ -62,7 +56,7 @@ def _contradictions(sentences: Sequence[Sentence], lang: Lang) -> Iterator[Probl
             sides = " against ".join(f"[{_mentions(way.record)}] in {way.file}" for way in ways)
             clashes.append(f"{ways[0].record.text[:60]} has {sides}")
     if clashes:
-        yield Problem("warning", _listed(f"Sentences that are labelled in two ways: {len(clashes):,}.", clashes))
+        yield Problem("warning", listed(f"Sentences that are labelled in two ways: {len(clashes):,}.", clashes))
 
     types: dict[str, Counter[str]] = defaultdict(Counter)
     for span in (span for sentence in sentences for span in sentence.record.spans):
@@ -74,7 +68,7 @@ def _contradictions(sentences: Sequence[Sentence], lang: Lang) -> Iterator[Probl
     ]
     if mixed:
         head = f"Names that have more than one type, which their context may justify: {len(mixed):,}."
-        yield Problem("warning", _listed(head, mixed))
+        yield Problem("warning", listed(head, mixed))
 
 
 def _type_counts(sentences: Sequence[Sentence]) -> Counter[str]:
@@ -104,26 +98,40 @@ def _labels(track: Track, splits: Splits) -> Iterator[Problem]:
     yield from _types(splits, track.config.labels.types)
     if splits.overlap:
         head = f"Train sentences that are in dev or test too, and so are not learned from: {len(splits.overlap):,}."
-        yield Problem("warning", _listed(head, [_quoted(sentence) for sentence in splits.overlap]))
+        yield Problem("warning", listed(head, [_quoted(sentence) for sentence in splits.overlap]))
+    if splits.unordered:
+        head = f"Corrections with no time, which were put in order by their files' names: {len(splits.unordered):,}."
+        clashes = [f"{holds.record.text[:60]}: {holds.file} over {other.file}" for holds, other in splits.unordered]
+        yield Problem("warning", listed(head, clashes))
     if not _type_counts(splits.train):
         yield Problem("warning", "No training sentence has an entity. Dictionary matches will stand in for them.")
     if not _type_counts(splits.dev):
         yield Problem("warning", "There is no dev set, so models are unscored. The review queue starts with a sample.")
 
 
+def _count(items: Iterable[object]) -> int:
+    return sum(1 for _ in items)
+
+
 def audit(track: Track) -> list[Problem]:
     config, lang, problems = track.config, track.lang, list[Problem]()
 
     @contextmanager
-    def noting() -> Iterator[None]:
+    def noting() -> Iterator[list[Account]]:
+        """Note a fault, or else what was understood of the files that were read."""
+        accounts: list[Account] = []
         try:
             with plain_faults():
-                yield
+                yield accounts
         except EvertagError as error:
             problems.append(Problem("error", str(error)))
+        else:
+            problems.extend(Problem("read", message) for message in descriptions(accounts))
+            problems.extend(Problem("warning", message) for message in warnings_of(accounts))
 
     types = list(config.labels.types)
-    with noting():
+    with noting() as accounts:
+        read_label_paths([*config.labels.train, *config.labels.dev, *config.labels.test], lang, None, accounts)
         splits = read_splits(config.labels, lang)
         problems.extend(_labels(track, splits))
         types += _type_counts(splits.train)
@@ -135,13 +143,13 @@ def audit(track: Track) -> list[Problem]:
                 Problem("error", f"objects.columns.{column}: {unknown_name('type', label, sorted({*types}))}")
             )
     for dictionary in config.dictionaries:
-        with noting():
-            if dictionary.file and not list(islice(read_entries(dictionary.file, lang, dictionary.type), _SAMPLE)):
+        with noting() as accounts:
+            if dictionary.file and not _count(read_entries(dictionary.file, lang, dictionary.type, accounts=accounts)):
                 problems.append(Problem("warning", f"The dictionary {dictionary.file} has no entries."))
     for domain, source in config.domains.items():
-        with noting():
-            if source.files and not list(
-                islice(read_documents(source.files_of(domain), lang, source.columns), _SAMPLE)
+        with noting() as accounts:
+            if source.files and not _count(
+                read_documents(source.files_of(domain), lang, source.columns, source.encoding, accounts)
             ):
                 raise EvertagError(f"The domain '{domain}' has no documents in {source.files_of(domain)}.")
     for key, path in config.segmenter:

@@ -14,19 +14,18 @@ def check(project: Path, track: str | None) -> None:
 
     loaded = load_project(project)
 
+    from ner_core.formats.account import printable
     from ner_core.stages.audit import audit
     from pipelines.graph import definitions_of
 
     definitions_of(loaded)  # only Dagster can tell a bad cron line
     failed = False
     for chosen in loaded.chosen(track):
-        problems = sorted(audit(chosen), key=lambda problem: problem.level)
+        problems = sorted(audit(chosen), key=lambda problem: ("read", "error", "warning").index(problem.level))
         for level, message in problems:
-            # Messages quote labelled text, whose control characters must not reach a terminal.
-            shown = "".join(char if char.isprintable() or char == "\n" else " " for char in message)
-            print(f"{chosen.name}: {level}: {shown}")
-        errors = sum(problem.level == "error" for problem in problems)
-        print(f"{chosen.name}: errors: {errors}, warnings: {len(problems) - errors}")
+            print(f"{chosen.name}: {level}: {printable(message)}")
+        errors, warnings = (sum(problem.level == level for problem in problems) for level in ("error", "warning"))
+        print(f"{chosen.name}: errors: {errors}, warnings: {warnings}")
         failed |= errors > 0
     if failed:
         raise SystemExit(1)

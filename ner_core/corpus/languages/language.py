@@ -54,5 +54,6 @@ class Language:
     encoder: str  # the default transformer's id on the hub
     encoder_layers: int | None = None  # how many of its lowest layers are worth their time; by default, all
     code_pages: tuple[str, ...] = ()  # what files may be saved in, besides Unicode
+    underscores_in_words: bool = False  # its labelled sets write the word Hà Nội as the token Hà_Nội
     shortest_name: int = 1  # in units; a shorter dictionary entry is most often an ordinary word
     has_relic_catalogues: bool = False  # weak labels then know how its texts word eras, titles and find-spots

@@ -72,6 +72,7 @@ def _word_filter(text: str, words: Words) -> str | None:
 VIETNAMESE = Language(
     code="vi",
     spaced=True,
+    underscores_in_words=True,
     sentence_ends=_sentence_ends,
     word_cutter=lambda config: _Underthesea(),
     pool_filter=_pool_filter,

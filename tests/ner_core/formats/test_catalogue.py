@@ -76,9 +76,9 @@ def test_a_given_type_comes_first(save):
     assert entries(save("museums.csv", "北京,LOC\n"), "place") == {("北京", "place")}
 
 
-@pytest.mark.parametrize("header", ["器名,时期,单位", "器名,年代,所属博物馆"])
+@pytest.mark.parametrize("header", ["题名,时期,单位", "题名,年代,所属博物馆", "题名,材质,收藏单位"])
 def test_unknown_columns_are_named(save, header):
-    with pytest.raises(EvertagError, match="has the columns 器名"):
+    with pytest.raises(EvertagError, match="has the columns 题名"):
         entries(save("a.csv", header + "\n铜罍,商,故宫\n"))
 
 

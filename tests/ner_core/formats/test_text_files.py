@@ -28,7 +28,7 @@ def test_utf8_is_never_taken_for_gbk(save, text):
 @pytest.mark.parametrize("padding", range(4))
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
 def test_a_block_may_end_inside_a_character(save, encoding, padding):
-    lines = ["a" * padding + "𠮷铜" * 15_000, *["𠮷字铜镜"] * 9_000]
+    lines = ["a" * padding + "𠮷字铜镜" * 7_500, *["𠮷字铜镜"] * 9_000]
     assert list(read_lines(save("a.txt", "\r\n".join(lines), encoding), "zh")) == lines
 
 
@@ -47,7 +47,7 @@ def test_gzip_is_unpacked_and_a_cut_one_is_refused(save):
     ("content", "lang"),
     [
         ("Hà Nam".encode("cp1258"), "vi"),
-        ("Ha Nam\n".encode("utf-16-le"), "vi"),
+        ("Die Bürger in Köln hören".encode("cp1252"), "zh"),
         ("這是一個大型的青銅器，出土於河南。".encode("big5"), "zh"),
         (b"PK\x03\x04\x00\x00\x08\x00", "zh"),
     ],

@@ -1,0 +1,114 @@
+"""Which columns of a dictionary's table hold entries, and of which type."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ner_core.errors import EvertagError
+from ner_core.formats.binary_tables import Cells, text_of
+from ner_core.formats.columns import chosen_column, column_named, key_of, keys_of
+from ner_core.formats.entries import type_called
+from ner_core.formats.headers import is_number
+
+_RELIC = keys_of("藏品名称, 文物名称, 藏品名, 文物名, 器物名称, 展品名称, crName, relic name")
+_ERA = keys_of("藏品年代, 文物年代, ccrAgeName")
+_HOLDER = keys_of("所属博物馆, 收藏单位, 馆藏单位, collectionName")
+_MUSEUM = keys_of("博物馆名称, 博物馆, museum")
+_LOOSE_ERA = keys_of("时期, time, 时间")  # an era only beside names, and if it holds words and not dates
+_ROLES = {
+    "relic": (*_RELIC, *keys_of("relic, 藏品, 文物, 展品, 器物, 器名")),
+    "text": keys_of(
+        "名称, name, text, entry, entity, word, term, 词, 词语, 词条, 实体, 中文名, 品名, tên, từ, thực thể"
+    ),
+    "dynasty": (*keys_of("年代, 时代, 朝代"), *_ERA, *keys_of("dynasty, era, period")),
+    "museum": (*_HOLDER, *_MUSEUM),
+    "type": keys_of("type, label, tag, entity type, 类型, 标签, loại, nhãn"),
+}
+NAMES = frozenset(key for keys in _ROLES.values() for key in keys)
+EVERYDAY = NAMES - {*_RELIC, *_ERA, *_HOLDER, key_of("博物馆名称")}  # a word list may hold these as entries
+# As a list's first line these are likelier an entry than a header: 时代 is a magazine too.
+FIRST_ENTRIES = frozenset({*keys_of("时代, era, period"), *_ROLES["type"]})
+
+
+@dataclass
+class Layout:
+    """The columns that are read, by their places."""
+
+    typed: dict[int, str] = field(default_factory=dict)  # each with the type of all its entries
+    word: int | None = None  # a column whose entries take their type from `label`, or else from the file's name
+    label: int | None = None
+
+
+def configured_layout(header: Sequence[str], columns: Mapping[str, str], type: str | None, where: str) -> Layout:
+    places = {}
+    for role, name in columns.items():
+        if (found := chosen_column(name, header)) is None:
+            raise EvertagError(f"{where} has no {name!r}. Under `columns`, choose from: {', '.join(header[:30])}.")
+        places[role] = header.index(found)
+    word, label = places.pop("text", places.pop("name", None)), places.pop("type", None)
+    typed = {at: type_called(role) for role, at in places.items()}
+    if word is None and not typed:
+        raise EvertagError(f"{where}: `columns` must say which column holds the entries, as in {{text: 名称}}.")
+    is_catalogue = label is None and {"dynasty", "museum"} & {*typed.values()}
+    if word is not None and (type or is_catalogue):
+        return Layout({word: type or "relic", **typed})
+    return Layout(typed, word, label)
+
+
+def named_layout(header: Sequence[str], head: Sequence[Cells], type: str | None) -> Layout | None:
+    """By the usual names. None where those do not say which column holds the entries."""
+
+    def place(keys: Sequence[str]) -> int | None:
+        return None if (name := column_named(keys, header)) is None else header.index(name)
+
+    relic, word, era, museum, label = map(place, _ROLES.values())
+    wordy = wordy_columns(head)
+    name = word if relic is None else relic
+    if era is None and name is not None and (loose := place(_LOOSE_ERA)) is not None:
+        era = loose if _holds_eras(head, loose) else None
+    others = {at: role for at, role in ((era, "dynasty"), (museum, "museum")) if at is not None}
+    if type and (own := [at for at, role in others.items() if role == type]):
+        return Layout({own[0]: type})
+    if name is None:
+        lists_museums = era is None and wordy[:1] == [place(_MUSEUM)]  # with their addresses, say
+        if not others or not (lists_museums or {*wordy} <= others.keys()):
+            return None  # rather than a catalogue without its relics
+        return Layout(dict.fromkeys(others, type) if type and len(others) == 1 else others)
+    if relic is not None or (others and type in (None, "relic")):
+        return Layout({name: type or "relic", **others})
+    return Layout({name: type}) if type else Layout({}, name, label)
+
+
+def unnamed_layout(head: Sequence[Cells], type: str | None) -> Layout | None:
+    """A word list: an entry and perhaps its type, beside any columns of numbers."""
+    word, *others = wordy_columns(head) or [0]
+    if len(others) > 1:
+        return None
+    return Layout({word: type}) if type else Layout({}, word, others[0] if others else None)
+
+
+def names_its_numbers(head: Sequence[Cells]) -> bool:
+    """A first row with a word over a column of numbers is a header, whatever its names."""
+    return len(head) > 2 and any(
+        cell != "" and not is_number(cell) and all(is_number(cell_at(cells, at)) for _, cells in head[1:])
+        for at, cell in enumerate(head[0][1])
+    )
+
+
+def _holds_eras(head: Sequence[Cells], column: int) -> bool:
+    values = [text for _, cells in head if (text := cell_at(cells, column))]
+    return 2 * sum(text[0].isalpha() and not text.isascii() for text in values) > len(values)
+
+
+def wordy_columns(head: Sequence[Cells]) -> list[int]:
+    """The columns that are neither empty nor numbers, such as codes and counts."""
+    return [
+        column
+        for column in range(max((len(cells) for _, cells in head), default=0))
+        if (values := [text for _, cells in head if (text := cell_at(cells, column))])
+        and 2 * sum(map(is_number, values)) <= len(values)
+    ]
+
+
+def cell_at(cells: Sequence[Any], column: int) -> str:
+    return text_of(cells[column]).strip() if column < len(cells) else ""
