@@ -78,8 +78,8 @@ def _from_keys(item: dict[Any, Any], text: str) -> Span:
 def _from_list(item: list[Any], text: str) -> Span:
     """[0, 2, "PER"], perhaps with the mention and a score. Some put the label, the mention or an id first."""
     match item:
-        case [int(start), int(end), str(label)]:
-            return Span(_offset(start), _offset(end), label, "")
+        case [int(), int(), str()]:
+            return Span(_offset(item[0]), _offset(item[1]), item[2], "")
     if not isinstance(item, list):
         raise TypeError(item)
     at = next((at for at, value in enumerate(item) if type(value) in (int, float)), 0)

@@ -1,7 +1,7 @@
 """What `evertag check` looks for. It reads the user's files, writes nothing and asks no server."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -20,9 +20,9 @@ RARE_IN_TRAIN, RARE_IN_DEV = 20, 10
 
 
 class Problem(NamedTuple):
-    """An error would stop a run or spoil its model. A warning is worth a look. What was read is for comparison."""
+    """An error would stop a run or spoil its model. A warning is worth a look."""
 
-    level: Literal["read", "error", "warning"]
+    level: Literal["error", "warning"]
     message: str
 
 
@@ -113,7 +113,8 @@ def _count(items: Iterable[object]) -> int:
     return sum(1 for _ in items)
 
 
-def audit(track: Track) -> list[Problem]:
+def audit(track: Track, tell: Callable[[str], object] = lambda _: None) -> list[Problem]:
+    """`tell` hears what was understood of each file."""
     config, lang, problems = track.config, track.lang, list[Problem]()
 
     @contextmanager
@@ -126,7 +127,8 @@ def audit(track: Track) -> list[Problem]:
         except EvertagError as error:
             problems.append(Problem("error", str(error)))
         else:
-            problems.extend(Problem("read", message) for message in descriptions(accounts))
+            for description in descriptions(accounts):
+                tell(description)
             problems.extend(Problem("warning", message) for message in warnings_of(accounts))
 
     types = list(config.labels.types)

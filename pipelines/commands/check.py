@@ -21,11 +21,14 @@ def check(project: Path, track: str | None) -> None:
     definitions_of(loaded)  # only Dagster can tell a bad cron line
     failed = False
     for chosen in loaded.chosen(track):
-        problems = sorted(audit(chosen), key=lambda problem: ("read", "error", "warning").index(problem.level))
+        understood: list[str] = []
+        problems = sorted(audit(chosen, understood.append), key=lambda problem: problem.level)
+        for description in understood:
+            print(f"{chosen.name}: {description}")
         for level, message in problems:
             print(f"{chosen.name}: {level}: {printable(message)}")
-        errors, warnings = (sum(problem.level == level for problem in problems) for level in ("error", "warning"))
-        print(f"{chosen.name}: errors: {errors}, warnings: {warnings}")
+        errors = sum(problem.level == "error" for problem in problems)
+        print(f"{chosen.name}: errors: {errors}, warnings: {len(problems) - errors}")
         failed |= errors > 0
     if failed:
         raise SystemExit(1)

@@ -6,7 +6,8 @@ import pytest
 
 from ner_core.corpus.records import Document
 from ner_core.errors import EvertagError
-from ner_core.formats.documents import Columns, domains_in, read_documents
+from ner_core.formats.document_rows import Columns
+from ner_core.formats.documents import domains_in, read_documents
 
 COLUMNS = Columns(id="藏品号", text="简介", published="When", fields={"dynasty": "年代"})
 HEADER = ["藏品号", "标题", "简介", "when", "年代"]
