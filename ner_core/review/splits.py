@@ -17,9 +17,10 @@ from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.splitting import sentence_bounds, split_record
 from ner_core.corpus.units import text_keys
 from ner_core.errors import EvertagError
+from ner_core.formats.account import Account
 from ner_core.formats.doccano import AS_GUESSED, SPLIT
 from ner_core.formats.label_studio import SKIPPED
-from ner_core.formats.labels import read_label_files, with_one_spelling
+from ner_core.formats.labels import read_label_paths, with_one_spelling
 from ner_core.review.settings import LabelFiles
 
 _SPLITS = ("train", "dev", "test")  # a sentence that is in several belongs to the last
@@ -67,14 +68,14 @@ def _name_order(file: Path) -> list[str]:
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in (*file.parent.parts, file.stem)]
 
 
-def _sentences(files: LabelFiles, lang: Lang) -> list[Sentence]:
+def _sentences(files: LabelFiles, lang: Lang, accounts: list[Account] | None) -> list[Sentence]:
     whole = []
     file_numbers = count()
-    for split in _SPLITS:
-        for path in getattr(files, split):
-            by_file = read_label_files(path, lang)
-            ranks = {file: next(file_numbers) for file in sorted(by_file, key=_name_order)}
-            whole += [(record, file, split, ranks[file]) for file, records in by_file.items() for record in records]
+    named = [(split, path) for split in _SPLITS for path in getattr(files, split)]
+    read = read_label_paths([path for _, path in named], lang, files.encoding, accounts)
+    for (split, _), by_file in zip(named, read, strict=True):
+        ranks = {file: next(file_numbers) for file in sorted(by_file, key=_name_order)}
+        whole += [(record, file, split, ranks[file]) for file, records in by_file.items() for record in records]
     with_one_spelling([record for record, *_ in whole])
     sentences = []
     for record, file, split, rank in whole:
@@ -119,8 +120,8 @@ def _keys(sentences: Sequence[Sentence], lang: Lang) -> tuple[Array, Array]:
     return text_keys([text for _, text in pieces], lang), np.array([place for place, _ in pieces], np.intp)
 
 
-def read_splits(files: LabelFiles, lang: Lang) -> Splits:
-    seen = _sentences(files, lang)
+def read_splits(files: LabelFiles, lang: Lang, accounts: list[Account] | None = None) -> Splits:
+    seen = _sentences(files, lang, accounts)
     labelled = [sentence for sentence in seen if SKIPPED not in sentence.record.extra]
     newest, unordered = _newest(labelled, lang)
     given, dev, test = ([sentence for sentence in newest if sentence.split == split] for split in _SPLITS)

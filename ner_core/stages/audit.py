@@ -11,7 +11,6 @@ from ner_core.errors import EvertagError, plain_faults, unknown_name
 from ner_core.formats.account import Account, descriptions, listed, warnings_of
 from ner_core.formats.catalogue import read_entries
 from ner_core.formats.documents import read_documents
-from ner_core.formats.labels import read_label_paths
 from ner_core.results.names import Names
 from ner_core.review.splits import Sentence, Splits, read_splits, same_sentences
 from ner_core.stages.track import Track
@@ -133,8 +132,7 @@ def audit(track: Track, tell: Callable[[str], object] = lambda _: None) -> list[
 
     types = list(config.labels.types)
     with noting() as accounts:
-        read_label_paths([*config.labels.train, *config.labels.dev, *config.labels.test], lang, None, accounts)
-        splits = read_splits(config.labels, lang)
+        splits = read_splits(config.labels, lang, accounts)
         problems.extend(_labels(track, splits))
         types += _type_counts(splits.train)
     with noting():
@@ -146,7 +144,9 @@ def audit(track: Track, tell: Callable[[str], object] = lambda _: None) -> list[
             )
     for dictionary in config.dictionaries:
         with noting() as accounts:
-            if dictionary.file and not _count(read_entries(dictionary.file, lang, dictionary.type, accounts=accounts)):
+            if dictionary.file and not _count(
+                read_entries(dictionary.file, lang, dictionary.type, dictionary.columns, dictionary.encoding, accounts)
+            ):
                 problems.append(Problem("warning", f"The dictionary {dictionary.file} has no entries."))
     for domain, source in config.domains.items():
         with noting() as accounts:

@@ -11,6 +11,7 @@ from ner_core.corpus.records import Lang
 from ner_core.corpus.segmentation import SegmenterConfig
 from ner_core.crawl.fetcher import Politeness
 from ner_core.errors import EvertagError, unknown_name
+from ner_core.formats.settings import Encoding
 from ner_core.learn.recipes import Recipe, recipe_named
 from ner_core.results.settings import ObjectSettings
 from ner_core.review.settings import LabelFiles, ReviewSettings
@@ -24,6 +25,11 @@ _FOLDER_NAME = re.compile(r"[^\x00-\x1f/\\,|]{1,80}")
 class DictionarySource(Settings):
     file: ProjectPath | None = None
     type: str | None = None
+    columns: dict[str, str] = Field(
+        default_factory=dict,
+        description="The only columns to read: each under the type of its entries, or under `text` and `type`.",
+    )
+    encoding: Encoding = None
     lncrc: str | None = None
 
     @model_validator(mode="before")

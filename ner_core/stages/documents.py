@@ -13,7 +13,9 @@ from ner_core.corpus.records import Document
 from ner_core.crawl.extraction import extract_page
 from ner_core.crawl.store import PageStore
 from ner_core.errors import EvertagError
+from ner_core.formats.account import Account
 from ner_core.formats.documents import read_documents
+from ner_core.stages.files_read import ALL_ROWS_READ, FilesResult, all_rows_read, files_read
 from ner_core.stages.health import pages_have_text
 from ner_core.stages.pages import files_version
 from ner_core.stages.result import TableResult
@@ -27,10 +29,12 @@ _RECENT_PAGES = 4  # so that one page of photographs is no alarm
 _LEAST_KEPT = 0.5  # of a source's documents, from one reading to the next
 
 
-class DocumentsResult(TableResult):
+class DocumentsResult(TableResult, FilesResult):
     documents: int
     cleaned: int
     empty: int
+    bad_rows: int = 0
+    with_remains: int = 0  # documents that had Word's or HTML's remains taken out
     characters: int
     recent_empty: list[bool] = Field(repr=False)  # for each of the latest pages
 
@@ -66,13 +70,13 @@ def _clean_pages(work: Work, table: ShardedTable) -> list[str]:
     return list(changed)
 
 
-def _read_files(work: Work, table: ShardedTable) -> list[str]:
+def _read_files(work: Work, table: ShardedTable, accounts: list[Account]) -> list[str]:
     source = work.track.config.domains[work.domain]
     path, stored = source.files_of(work.domain), table.read([ID, "digest", "characters"])
     digests = dict(zip(stored[ID].to_pylist(), stored["digest"].to_pylist(), strict=True))
     fresh: dict[str, Document] = {}
     with_text = 0
-    for document in read_documents(path, work.track.lang, source.columns):
+    for document in read_documents(path, work.track.lang, source.columns, source.encoding, accounts):
         with_text += bool(document.text.strip())
         if digests.pop(document.id, None) != _digest(document):
             fresh[document.id] = document
@@ -95,7 +99,7 @@ def _read_files(work: Work, table: ShardedTable) -> list[str]:
     partitions="domain",
     settings=lambda track: (track.lang, [_cleaning_of(source) for source in track.config.sources]),
     outside=files_version,
-    checks={"pages_have_text": CheckKind("The site's layout still gives text.", "error")},
+    checks={"pages_have_text": CheckKind("The site's layout still gives text.", "error"), **ALL_ROWS_READ},
     options=["allow_shrink"],
     in_place=True,
 )
@@ -103,7 +107,9 @@ def documents(work: Work) -> DocumentsResult:
     """The title, text and fields of each page. After a change of selectors, stored pages are cleaned again."""
     table, earlier = work.track.tables(work.domain).documents, work.earlier(DocumentsResult)
     table.drop_unreadable()
-    cleaned = (_read_files if work.track.config.domains[work.domain].files else _clean_pages)(work, table)
+    accounts: list[Account] = []
+    is_files = work.track.config.domains[work.domain].files
+    cleaned = _read_files(work, table, accounts) if is_files else _clean_pages(work, table)
     index = table.read([ID, "characters", "digest"])
     empty = set(index.filter(pc.field("characters") == 0)[ID].to_pylist())
     recent = earlier.recent_empty if earlier else []
@@ -113,11 +119,17 @@ def documents(work: Work) -> DocumentsResult:
         version=table.version(),
         summary=f"{len(cleaned):,} cleaned of {len(index):,} documents",
         path=table.folder,
-        checks={"pages_have_text": pages_have_text(len(index), len(empty), len(recent), sum(recent))},
+        checks={
+            "pages_have_text": pages_have_text(len(index), len(empty), len(recent), sum(recent)),
+            **all_rows_read(accounts),
+        },
+        files_read=files_read(accounts),
         preview=table.first_rows([ID, "title", "characters"]),
         documents=len(index),
         cleaned=len(cleaned),
         empty=len(empty),
+        bad_rows=sum(len(account.bad_rows) for account in accounts),
+        with_remains=sum(account.cleaned for account in accounts),
         characters=pc.sum(index["characters"]).as_py() or 0,
         recent_empty=recent,
     )

@@ -10,9 +10,11 @@ import pyarrow as pa
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.record_tables import write_records
 from ner_core.corpus.records import Record
+from ner_core.formats.account import Account
 from ner_core.formats.doccano import SPLIT
 from ner_core.review.splits import Splits, read_splits
-from ner_core.stages.result import Result, StoredPath
+from ner_core.stages.files_read import FilesResult, files_read
+from ner_core.stages.result import StoredPath
 from ner_core.stages.sources import listing_version
 from ner_core.stages.stage import Work, stage
 from ner_core.stages.track import Track
@@ -23,7 +25,7 @@ from ner_core.store.versions import Versions
 TRAIN, DEV, _HELD_OUT, _SETTLED = "train.parquet", "dev.parquet", "held_out.parquet", "settled.parquet"
 
 
-class LabelsResult(Result):
+class LabelsResult(FilesResult):
     path: StoredPath
     train: int  # sentences
     dev: int
@@ -65,7 +67,7 @@ def _mentions_by_type(records: Sequence[Record]) -> dict[str, int]:
     return dict(sorted(Counter(span.label for record in records for span in record.spans).items()))
 
 
-def store_splits(track: Track, splits: Splits) -> LabelsResult:
+def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ()) -> LabelsResult:
     train, dev = ([sentence.record for sentence in split] for split in (splits.train, splits.dev))
     sampled = sum(SPLIT in record.extra for record in dev)
     if not any(record.spans for record in dev):
@@ -88,6 +90,7 @@ def store_splits(track: Track, splits: Splits) -> LabelsResult:
         version=folder.name,
         summary=summary,
         path=folder,
+        files_read=files_read(accounts),
         train=len(train),
         dev=len(dev),
         test=len(splits.test),
@@ -108,4 +111,6 @@ def store_splits(track: Track, splits: Splits) -> LabelsResult:
 )
 def labels(work: Work) -> LabelsResult:
     """The train and dev sentences, checked. A train sentence that is also in dev or test is left out."""
-    return store_splits(work.track, read_splits(work.track.config.labels, work.track.lang))
+    accounts: list[Account] = []
+    splits = read_splits(work.track.config.labels, work.track.lang, accounts)
+    return store_splits(work.track, splits, accounts)

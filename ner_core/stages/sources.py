@@ -4,26 +4,16 @@ import dataclasses
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from ner_core.crawl.sites import Site, site_named
 from ner_core.errors import EvertagError
 from ner_core.formats.document_rows import Columns
 from ner_core.formats.documents import domains_in
 from ner_core.formats.files import children_of, files_in, stem_of
-from ner_core.formats.text_files import check_encoding
+from ner_core.formats.settings import Encoding
 from ner_core.settings import ProjectPath, Settings, one_or_many, only_keys
 from ner_core.store.files import fingerprint
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        return check_encoding(name)
-    except EvertagError as error:
-        raise ValueError(str(error)) from error
-
-
-Encoding = Annotated[str, AfterValidator(_known_encoding)]
 
 
 class Source(Settings):
@@ -31,7 +21,7 @@ class Source(Settings):
     overrides: Annotated[dict[str, Any], only_keys(Site.model_fields)] = Field(default_factory=dict)
     files: ProjectPath | None = None
     columns: Annotated[Columns, only_keys([field.name for field in dataclasses.fields(Columns)])] = Columns()
-    encoding: Encoding | None = Field(None, description="Of the text files, such as big5. By default it is recognised.")
+    encoding: Encoding = None
     domains: Annotated[tuple[str, ...], one_or_many] = ()
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ import numpy as np
 
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
+from ner_core.formats.account import Account
 from ner_core.learn.cross_domain import domain_of, left_out_domains
 from ner_core.learn.evaluation import Scores, evaluate
 from ner_core.progress import Progress
@@ -17,6 +18,7 @@ from ner_core.review.splits import Splits, read_splits
 from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
 from ner_core.stages.engine import Engine, Witness
+from ner_core.stages.files_read import FilesResult, files_read
 from ner_core.stages.labels import LabelsResult, labels, store_splits
 from ner_core.stages.plan import Plan
 from ner_core.stages.result import Result
@@ -35,6 +37,8 @@ class Teller(Witness):
         self.tell(f"{step}: {message}")
 
     def made(self, step: Step, result: Result) -> None:
+        for description in result.files_read if isinstance(result, FilesResult) else ():
+            self.progress(step, description)
         self.progress(step, result.summary)
 
 
@@ -94,7 +98,10 @@ def score_across_domains(config: TrackConfig, beside: Path, progress: Progress) 
     """For each domain of the labels, the scores of a model that was trained on the others."""
     scores = {}
     with _work_track(config, beside) as track:
-        splits = read_splits(config.labels, track.lang)
+        accounts: list[Account] = []
+        splits = read_splits(config.labels, track.lang, accounts)
+        for description in files_read(accounts):
+            progress(description)
         train = [sentence.record for sentence in splits.train]
         scored: Sequence[Record] = [sentence.record for sentence in splits.dev] or train
         # With no dev set the train labels are scored, so they too must stay out of the pools.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ner_core.errors import EvertagError
-from pipelines.commands.shared import PATH, lang_option
+from pipelines.commands.shared import PATH, encoding_option, lang_option
 
 if TYPE_CHECKING:
     from ner_core.stages.config import TrackConfig
@@ -39,8 +39,10 @@ _OPTIONS = [
     click.option("--train", type=PATH, help="Labels to learn from. With none, dictionary matches stand in."),
     click.option("--dev", type=PATH, help="Labels to score on. Without them the model is unscored."),
     click.option("--unlabelled", type=PATH, help="Raw text. A folder's subfolders are domains."),
+    click.option("--column", metavar="NAME", help="The column or key that holds the unlabelled text."),
     click.option("--pool-size", type=click.IntRange(1), help="The most unlabelled sentences to take from a domain."),
     click.option("--dictionary", type=PATH, multiple=True, help="A catalogue or word list. May be repeated."),
+    encoding_option,
     click.option("--teacher", metavar="NAME", help="A pretrained encoder: a hub id or a folder."),
     click.option(
         "--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override the recipe. May be repeated."
@@ -62,8 +64,10 @@ def track_config(
     train: Path | None,
     dev: Path | None,
     unlabelled: Path | None,
+    column: str | None,
     pool_size: int | None,
     dictionary: tuple[Path, ...],
+    encoding: str | None,
     teacher: str | None,
     overrides: tuple[str, ...],
     seed: int,
@@ -81,9 +85,9 @@ def track_config(
         recipe=recipe,
         settings=settings,
         seed=seed,
-        labels={"train": train, "dev": dev},
-        sources=unlabelled and {"files": unlabelled},
-        dictionaries=dictionary,
+        labels={"train": train, "dev": dev, "encoding": encoding},
+        sources=unlabelled and {"files": unlabelled, "columns": {"text": column}, "encoding": encoding},
+        dictionaries=[{"file": file, "encoding": encoding} for file in dictionary],
         # One training has no later night to wait for.
         pool={"refresh": 0} | ({"size": pool_size} if pool_size else {}),
     )
