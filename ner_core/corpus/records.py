@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, Literal, NamedTuple
 
 Lang = Literal["zh", "vi"]
+UNCOVERED = "evertag_uncovered"  # the key of `Record.uncovered` in its `extra`
 
 
 class Span(NamedTuple):
@@ -33,6 +34,11 @@ class Record:
     spans: Sequence[Span] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)  # the input's other keys, passed through
     words: Words | None = None
+
+    @property
+    def uncovered(self) -> Sequence[str]:
+        """The types that nobody looked for in a labelled record, so that it may hold more of them."""
+        return self.extra.get(UNCOVERED, ())
 
     def to_json(self) -> dict[str, Any]:
         """The JSON Lines form that `evertag tag` and `evertag convert` print."""

@@ -1,7 +1,7 @@
 """Strict entity scores: a mention is right only if its start, end and label all are."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,11 +45,23 @@ class Scores(Score):
 
 
 class Interval(NamedTuple):
-    """A difference in F1 and its 95% interval."""
+    """A difference in F1 and its interval, by default of 95%."""
 
     difference: float
     low: float
     high: float
+
+
+def without_types(record: Record, types: Collection[str]) -> Record:
+    return replace(record, spans=[span for span in record.spans if span.label not in types]) if types else record
+
+
+def on_covered(gold: Sequence[Record], predicted: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """Both, without the types that each gold record does not cover: nobody knows whether those are right."""
+    return (
+        [without_types(right, right.uncovered) for right in gold],
+        [without_types(guess, right.uncovered) for right, guess in zip(gold, predicted, strict=True)],
+    )
 
 
 def _piece_tags(record: Record, cuts: dict[int, int], codes: dict[str, str]) -> list[str]:
@@ -64,6 +76,7 @@ def score(gold: Sequence[Record], predicted: Sequence[Record]) -> Scores:
     from seqeval.metrics import classification_report
     from seqeval.scheme import IOB2
 
+    gold, predicted = on_covered(gold, predicted)
     labels = sorted({span.label for record in (*gold, *predicted) for span in record.spans})
     if not labels:
         return Scores(0.0, 0.0, 0.0, 0, {})
@@ -100,17 +113,20 @@ def paired_interval(
     second: Sequence[Record],
     label: str | None = None,
     parts: Sequence[int] = (),
+    tail: float = 0.025,
 ) -> Interval:
     """How far the second predictions are ahead of the first, by a bootstrap over records.
 
     The predictions may hold several runs over `gold`, end to end. A record is then resampled with all its runs.
     Given `parts`, the sizes of consecutive parts of `gold`, the lead is the mean of the parts' own.
+    `tail` is the share of the resamples that lie beyond each end of the interval.
     """
     counts = np.zeros((len(gold), 2, 2))  # record, system, (twice the right mentions, gold plus predicted)
     for system, predicted in enumerate((first, second)):
         for index, guess in enumerate(predicted):
             row = index % len(gold)
-            right, found = ({s[:3] for s in one.spans if label in (None, s.label)} for one in (gold[row], guess))
+            covered = (without_types(one, gold[row].uncovered) for one in (gold[row], guess))
+            right, found = ({s[:3] for s in one.spans if label in (None, s.label)} for one in covered)
             counts[row, system] += 2 * len(right & found), len(right) + len(found)
     firsts = np.cumsum([0, *parts[:-1]])
 
@@ -120,5 +136,5 @@ def paired_interval(
 
     random = np.random.default_rng(0)
     draws = (np.bincount(random.integers(len(gold), size=len(gold)), minlength=len(gold)) for _ in range(_RESAMPLES))
-    low, high = np.percentile([lead(draw) for draw in draws], [2.5, 97.5])
+    low, high = np.quantile([lead(draw) for draw in draws], [tail, 1 - tail])
     return Interval(lead(np.ones(len(gold))), float(low), float(high))

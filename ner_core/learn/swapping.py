@@ -102,5 +102,5 @@ class Swapper:
                     text += record.text[group[0].start : leader.start]
                     spans.append(Span(len(text), len(text) + len(other), leader.label, other))
                     text, copied = text + other, leader.end
-            made.append(Record(text + record.text[copied:], spans))
+            made.append(Record(text + record.text[copied:], spans, record.extra))
         return made

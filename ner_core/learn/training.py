@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
@@ -22,7 +20,7 @@ from ner_core.learn.recipes import Training
 from ner_core.tagging.features import Featurizer
 from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.sentences import Sentences
-from ner_core.tagging.tags import FREE, Tagset
+from ner_core.tagging.tags import Tagset
 
 _TABLE = "categories.table.weight"
 _MISSED = 0.6  # the share of mentions that weak labels are taken to leave unknown
@@ -131,8 +129,8 @@ def train(
 def _targets(tagset: Tagset, sentences: Sentences, gold: bool) -> Callable[[Array], dict[str, Array]]:
     """What the network should say of any cells."""
     if gold:
-        tags = tagset.encode(sentences.records, sentences.units)
-        return lambda cells: {"tags": tags[cells]}
+        tags, uncovered = tagset.encode(sentences.records, sentences.units), tagset.uncovered(sentences.records)
+        return lambda cells: {"tags": tags[cells], "uncovered": uncovered[sentences.units.owners[cells]]}
     table, rows = tagset.encode_soft(sentences.records, sentences.units)
     return lambda cells: {"marginals": table[rows[cells]]}
 
@@ -152,17 +150,19 @@ def _loss(network: Network, batch: dict[str, Tensor]) -> Tensor:
     emissions, encoder_scores, window_scores = network(batch)
     lengths, soft = batch["lengths"], "marginals" in batch
     tags = batch["marginals" if soft else "tags"]
-    crf_loss = network.crf.soft_loss if soft else partial(network.crf.loss, missed=_MISSED)
-    if window_scores is not None:
-        # Each path must also do the job alone: the sum of two taggers errs less than one that leans on the other.
-        views = torch.cat([2 * encoder_scores, 2 * window_scores], 1)
-        loss = crf_loss(views, lengths.repeat(2), torch.cat([tags, tags], 1)).sum() / 2
+    # Each path must also do the job alone: the sum of two taggers errs less than one that leans on the other.
+    views = [emissions] if window_scores is None else [2 * encoder_scores, 2 * window_scores]
+    read = torch.cat(views, 1), lengths.repeat(len(views)), torch.cat([tags] * len(views), 1)
+    if soft:
+        loss = network.crf.soft_loss(*read).sum() / len(views)
     else:
-        loss = crf_loss(emissions, lengths, tags).sum()
+        loss = network.crf.loss(*read, _MISSED, batch["uncovered"].repeat(1, len(views), 1)).sum() / len(views)
     if network.prelabels is not None:
         real = torch.arange(len(tags), device=tags.device)[:, None] < lengths
         softmax_scores = encoder_scores if window_scores is None else encoder_scores + window_scores
-        loss = loss + 0.5 * functional.cross_entropy(
-            softmax_scores[real], tags[real], ignore_index=-100 if soft else FREE, reduction="sum"
-        )
+        log_chances = softmax_scores[real].log_softmax(1)  # [units, tags]
+        if soft:
+            return loss - 0.5 * (log_chances * tags[real]).sum()
+        allowed = network.crf.allowed(tags, batch["uncovered"])[real]
+        return loss - 0.5 * log_chances.masked_fill(~allowed, -torch.inf).logsumexp(1).sum()
     return loss

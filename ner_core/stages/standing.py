@@ -65,6 +65,6 @@ class Standing:
         if self.learns_from == "text":
             sentences = sentence_keys(inputs.raw_text)
             return Material(sentences, sentences, _keys_of([]))
-        examples = _keys_of([(record.text, record.spans) for record in inputs.gold])
+        examples = _keys_of([(record.text, record.spans, *record.uncovered) for record in inputs.gold])
         types = _keys_of([*{span.label for record in inputs.gold for span in record.spans}])
         return Material(examples, sentence_keys(inputs.gold), types)

@@ -62,6 +62,11 @@ class Tagset:
         tags[covered] = np.where(mentions.rows[mention] == FREE, FREE, 4 * mentions.rows[mention] + roles)
         return tags
 
+    def uncovered(self, records: Sequence[Record]) -> Array:
+        """[records, tags]: the tags that a record's O may stand for, since nobody looked for their type."""
+        by_label = np.array([[label in record.uncovered for label in self.labels] for record in records], bool)
+        return np.pad(by_label.repeat(4, 1), ((0, 0), (1, 0)))
+
     def decode(self, tags: Array) -> Matches:
         """The mentions in legal tag sequences laid end to end; a mention's row is its label's number."""
         tagged = tags.nonzero()[0]

@@ -45,14 +45,21 @@ class Crf(torchcrf.CRF):
         from_edge = functional.pad(self.start_transitions, (0, 1))
         return torch.cat([from_tags, from_edge[None]]).masked_fill(~self.legal, IMPOSSIBLE)
 
-    def loss(self, emissions: Tensor, lengths: Tensor, tags: Tensor, missed: float = 1.0) -> Tensor:
-        """For each sentence, minus the log-probability of all the paths that agree with `tags` where not FREE.
+    def allowed(self, tags: Tensor, uncovered: Tensor | bool = False) -> Tensor:
+        """[steps, sentences, tags]: a unit's own tag, any tag if it is FREE, and the `uncovered` ones if it is O."""
+        own = tags[..., None]
+        every_tag = torch.arange(self.num_tags, device=tags.device)
+        return (own == every_tag) | (own == FREE) | ((own == OUTSIDE) & uncovered)
+
+    def loss(
+        self, emissions: Tensor, lengths: Tensor, tags: Tensor, missed: float = 1.0, uncovered: Tensor | bool = False
+    ) -> Tensor:
+        """For each sentence, minus the log-probability of all the paths that are `allowed`.
 
         `missed` is the chance that a mention goes unlabelled. Under 1, a FREE stretch is a little evidence for O.
         """
-        every_tag = torch.arange(self.num_tags, device=tags.device)
-        ruled_out = (tags[..., None] != every_tag) & (tags[..., None] != FREE)  # [steps, sentences, tags]
-        unlabelled = (tags[..., None] == FREE) & self.begins
+        ruled_out = ~self.allowed(tags, uncovered)
+        unlabelled = ((tags == FREE) | (tags == OUTSIDE))[..., None] & self.begins
         both = torch.cat([emissions, emissions.masked_fill(ruled_out, IMPOSSIBLE) + unlabelled * math.log(missed)], 1)
         free, agreeing = _LogPartition.apply(both, lengths.repeat(2), self.moves()).chunk(2)
         return (free - agreeing).float()

@@ -10,6 +10,7 @@ import torch
 import torchcrf
 
 from ner_core import Record, Span
+from ner_core.corpus.records import UNCOVERED
 from ner_core.corpus.units import units_of
 from ner_core.learn.neural.crf import Crf
 from ner_core.tagging.decoding import decode
@@ -56,6 +57,21 @@ def test_best_path_and_every_run_of_it_have_the_enumerated_probability(case):
             agreeing = (paths[:, start:end].numpy() == best[start:end, row]).all(1)
             expected = scores.softmax(0)[agreeing].sum().item()
             assert np.exp(opening[start, row] + closing[end - 1, row]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_uncovered_type_may_be_anywhere_outside_the_labels(case):
+    crf, emissions = case
+    records = [
+        Record("甲乙丙丁", [Span(1, 2, "A", "乙")], {UNCOVERED: ["B"]}),
+        Record("甲"),
+        Record("甲乙丙", (), {UNCOVERED: ["A"]}),
+    ]
+    tags = torch.tensor([[0, 0, 0], [4, 0, 0], [0, 0, 0], [0, 0, 0]])
+    loss = crf.loss(emissions, LENGTHS, tags, uncovered=torch.from_numpy(TAGSET.uncovered(records)))
+    for row, pattern in enumerate(["[oS]s[oBES]{2}", "o", "[obies]{3}"]):
+        paths, scores = path_scores(crf, emissions, row)
+        agreeing = [bool(re.fullmatch(pattern, "".join("obiesBIES"[tag] for tag in path))) for path in paths]
+        assert loss[row].item() == pytest.approx((scores.logsumexp(0) - scores[agreeing].logsumexp(0)).item(), abs=1e-3)
 
 
 @pytest.mark.parametrize("missed", [1, 0.5])
