@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from ner_core.learn.learner import Learner
-
-from benchmarks.data import DataSet, arguments, log, relics, split_off, vlsp
+from benchmarks.data import DataSet, arguments, relics, split_off, vlsp
+from benchmarks.learner import Learner
 from benchmarks.tables import table
+from benchmarks.usage import log
 from ner_core import Record, Tagger
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import domain_of
@@ -37,14 +37,13 @@ def _taggers(learner: Learner) -> Iterator[Tagger | None]:
 
     first, teacher = list(learner.stages)[-4], learner.ensure("teacher")
     yield best_tagger(learner.ensure(first, learner.partitions(first)[-1]))
-    had = "unavailable" not in teacher.report
-    yield teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs) if had else None
+    yield teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs) if teacher else None
     yield best_tagger(learner.ensure("candidate"))
 
 
 def _row(title: str, data: DataSet, learner: Learner, *parts: Sequence[Record]) -> Sequence[object]:
     """Each score is the mean over the parts."""
-    seconds = data.training_seconds(learner)
+    seconds = learner.seconds()
     log(f"{title}: CPU seconds by stage: {seconds}")
     scores = (fmean(evaluate(one, part).f1 for part in parts) if one else "none" for one in _taggers(learner))
     return title, *scores, *(f"{seconds[stage] / 60:.0f}" for stage in ("teacher", "student"))

@@ -14,8 +14,9 @@ from tempfile import TemporaryDirectory
 import orjson
 import yaml
 
-from benchmarks.data import arguments, log, relics
+from benchmarks.data import arguments, relics
 from benchmarks.tables import table
+from benchmarks.usage import log
 from ner_core import Record, Tagger
 from ner_core.learn.selection import sample_pool
 from ner_core.store.registry import Registry

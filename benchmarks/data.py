@@ -1,38 +1,36 @@
 """The data sets, prepared by the pipeline's own stages in a work folder, so that every benchmark resumes."""
 
 import argparse
-import math
+import json
 import random
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from ner_core.learn.learner import Learner
-
-from benchmarks.usage import cpu_seconds
+from benchmarks.learner import Learner
 from ner_core import Record, Tagger
+from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Lang
 from ner_core.corpus.splitting import split_record
 from ner_core.formats.labels import read_labels
 from ner_core.learn.job import Inputs
-from ner_core.learn.recipes import recipe_named
 from ner_core.learn.selection import sample_pool
+from ner_core.review.settings import LabelFiles
+from ner_core.review.splits import read_splits
+from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
-from ner_core.stages.learning import current_lesson
+from ner_core.stages.stage import Stage
 from ner_core.stages.track import Track
-from ner_core.stages.training import prepare_inputs
-from ner_core.store.files import read_json, write_json
+from ner_core.stages.training import with_splits
+from ner_core.store.files import fingerprint
 from ner_core.store.paths import TrackPaths
 from ner_core.tagging.features import Featurizer
 
 SPEED_CHARACTERS = {"zh": 1_000_000, "vi": 2_500_000}
-
-
-def log(message: str) -> None:
-    print(f"[{cpu_seconds():.0f} CPU s] {message}", file=sys.stderr, flush=True)
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -49,14 +47,18 @@ class DataSet:
     """`scored` is only ever scored. Neither it nor `train` is in the pools."""
 
     name: str
+    lang: Lang
     train: list[Record]
     scored: list[Record]
-    inputs: Inputs
+    held_out: Array  # the keys of both
+    config: Mapping[str, Any]  # of its sources and dictionaries
     work: Path
+    changed_stages: Sequence[Stage] = ()  # in place of the pipeline's of the same name
 
-    @property
-    def lang(self) -> Lang:
-        return self.inputs.lang
+    @cached_property
+    def inputs(self) -> Inputs:
+        """The dictionary and the pools, with their words."""
+        return self.learner("scrner", self.train[:100]).inputs
 
     def sentences(self, records: Sequence[Record]) -> list[Record]:
         return [sentence for record in records for sentence in split_record(record, self.lang)]
@@ -66,6 +68,13 @@ class DataSet:
         featurizer = Featurizer(self.lang, ("word",), dictionary=self.inputs.entries)
         return replace(self, scored=list(featurizer.sentences(self.scored).records))
 
+    def _file_of(self, records: Sequence[Record]) -> Path | None:
+        lines = "".join(json.dumps(record.to_json(), ensure_ascii=False) + "\n" for record in records)
+        if not (file := self.work / "given" / f"{fingerprint(lines)}.jsonl").exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(lines, "utf-8")
+        return file if records else None
+
     def learner(
         self,
         recipe: str,
@@ -74,21 +83,16 @@ class DataSet:
         settings: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> Learner:
-        chosen = recipe_named(recipe, settings)
-        pools = self.inputs.pools if chosen.uses_pool else {}
-        inputs = replace(self.inputs, pools=pools).with_labels(self.sentences(train), self.sentences(dev), self.work)
-        return Learner(inputs, chosen, self.work / "models", seed, log)
-
-    def training_seconds(self, learner: Learner) -> dict[str, float]:
-        """Each stage's CPU time, as noted when it was made here."""
-        seconds = dict.fromkeys(learner.stages, 0.0)
-        for name, partition in ((one, key) for one in learner.stages for key in learner.partitions(one)):
-            began, made = cpu_seconds(), learner.ensure(name, partition)
-            note = self.work / "seconds" / f"{made.version}.json"
-            if not made.reused:
-                write_json(note, {"seconds": cpu_seconds() - began})
-            seconds[name] += read_json(note)["seconds"] if note.exists() else math.nan
-        return seconds
+        labels = {"train": self._file_of(train), "dev": self._file_of(dev)}
+        chosen = {"recipe": recipe, "settings": settings or {}, "seed": seed, "labels": labels, "pool": {"refresh": 0}}
+        config = TrackConfig.checked(language=self.lang, **chosen, **self.config)
+        config = config if config.learning_recipe.uses_pool or not train else config.without_sources()
+        plan = plan_of(Track(config, TrackPaths(self.work.parent, self.work.name)))
+        changed = {stage.name: stage for stage in self.changed_stages}
+        plan = replace(plan, stages=[changed.get(stage.name, stage) for stage in plan.stages])
+        # The same sentences are held out whatever the labels, so that all runs share their pools and pretraining.
+        splits = replace(read_splits(config.labels, self.lang), held_out=self.held_out)
+        return Learner(with_splits(plan, splits, labels))
 
     def unseen_text(self, characters: int) -> list[str]:
         """The far end of the pool, which a student reads last or not at all."""
@@ -99,13 +103,10 @@ class DataSet:
         return list(Tagger.load(learner.ensure(stage).folder, 1).stream(self.scored))
 
 
-def _prepared(name: str, lang: Lang, train: Path, scored: Path, work: Path, **more: Any) -> DataSet:
-    labels = {"test": [train.resolve(), scored.resolve()]}
-    config = TrackConfig.model_validate({"language": lang, "recipe": "scrner", "labels": labels, **more})
-    track = Track(config, TrackPaths(work, name))
-    prepare_inputs(track)
-    inputs = current_lesson(track).inputs
-    return DataSet(name, read_labels(train, lang), read_labels(scored, lang), inputs, work / f"{name}-runs")
+def _prepared(name: str, lang: Lang, train: Path, scored: Path, work: Path, **config: Any) -> DataSet:
+    held_out = read_splits(LabelFiles(test=(train, scored)), lang).held_out
+    records = read_labels(train, lang), read_labels(scored, lang)
+    return DataSet(name, lang, *records, held_out, config, work.resolve() / name)
 
 
 def relics(options: argparse.Namespace, dictionary: bool = True) -> DataSet:
@@ -119,7 +120,7 @@ def relics(options: argparse.Namespace, dictionary: bool = True) -> DataSet:
         sources=[{"files": folder / "documents.jsonl.gz"}],
         dictionaries=[folder / name for name in ("catalogue.csv", "museums.txt", "era-codes.csv")],
     )
-    return data if dictionary else replace(data, inputs=replace(data.inputs, dictionary=None))
+    return data if dictionary else replace(data, config={**data.config, "dictionaries": ()})
 
 
 def resume(options: argparse.Namespace) -> DataSet:

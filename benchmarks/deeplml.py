@@ -9,31 +9,45 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from ner_core.learn.learner import Learner
 
 from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments, vlsp
+from benchmarks.learner import Learner
 from benchmarks.tables import table
 from ner_core import Record, Tagger
 from ner_core.corpus.record_tables import read_records, write_records
-from ner_core.corpus.units import text_keys
-from ner_core.formats.documents import read_documents
 from ner_core.learn.candidate import best_tagger
-from ner_core.learn.cross_domain import Fold, domain_of, folds
+from ner_core.learn.cross_domain import domain_of, left_out_domains
 from ner_core.learn.evaluation import paired_interval, score
 from ner_core.learn.evidence import knowledge_of
 from ner_core.learn.lifelong import GOLD_FACTS, SNAPSHOT, read_frame
 from ner_core.learn.plots import plot_lines
 from ner_core.learn.vectors import load_vectors
+from ner_core.stages.labels import LabelsResult
+from ner_core.stages.pools import POOL, PoolResult, pool
+from ner_core.stages.stage import Work
 from ner_core.store.files import fingerprint
+from ner_core.store.versions import Versions
 from ner_core.tagging.knowledge import NAME
 
 CRF, BASE, PREFIXES, NAMES, FULL = "CRFsuite", "BiLSTM-CRF (Kt)", "+ prefixes", "+ names", "DeepLML (both)"
 _FEWER = {"knowledge": {"sentences": 4000}}  # of each domain, for the variants
 Predictions = dict[str, list[Record]]
+
+
+class Fold(NamedTuple):
+    domain: str
+    train: list[Record]  # of the other domains
+    scored: list[Record]
+
+
+def _fold(data: DataSet, domain: str) -> Fold:
+    train = [record for record in data.train if domain_of(record) != domain]
+    return Fold(domain, train, [record for record in data.scored if domain_of(record) == domain])
 
 
 def _crfsuite(data: DataSet, train: Sequence[Record], scored: Sequence[Record]) -> list[Record]:
@@ -83,22 +97,24 @@ def _growth(data: DataSet, chosen: Sequence[Fold], plot: Path) -> None:
     plot_lines(plot, {"cross-domain mean": dict(enumerate(np.mean(curves, 0)))}, "domains absorbed", "F1")
 
 
-def _unfiltered(data: DataSet, dantri: Path) -> DataSet:
-    """Pools of all sentences, with none of the paper's filters."""
-    pools = {domain: data.work / "unfiltered" / f"{domain}.parquet" for domain in data.inputs.pools}
-    labelled = text_keys([record.text for record in data.sentences([*data.train, *data.scored])], data.lang)
-    for domain, path in pools.items():
-        if not path.exists():
-            found = data.sentences([Record(one.text) for one in read_documents(dantri / domain, data.lang)])
-            keys, places = np.unique(text_keys([record.text for record in found], data.lang), return_index=True)
-            write_records(path, [found[place] for place in places[~np.isin(keys, labelled)]])
-    return replace(data, inputs=replace(data.inputs, pools=pools))
+def _unfiltered_pool(work: Work) -> PoolResult:
+    """All of the domain's sentences, with none of the paper's filters."""
+    texts, keys = work.track.tables(work.domain).sentences.read(["text", "key"]).columns
+    keys, places = np.unique(keys.to_numpy(), return_index=True)
+    texts = texts.take(places[~np.isin(keys, work.need(LabelsResult).held_out_keys())]).to_pylist()
+    versions = Versions(work.track.paths.pool(work.domain))
+    folder = versions.publish(lambda draft: write_records(draft / POOL, list(map(Record, texts))))
+    counts = {"sentences": len(texts), "waiting": 0, "sentences_segmented": 0, "dropped": {}, "refused": {}}
+    return PoolResult(version=folder.name, summary=f"{len(texts):,} sentences", path=folder, **counts)
 
 
-def _variants(data: DataSet, chosen: Sequence[Fold], dantri: Path) -> None:
+def _variants(data: DataSet, chosen: Sequence[Fold]) -> None:
     variants = {
         "`deeplml`": (data, "deeplml"),
-        "no sentence filters": (_unfiltered(data, dantri), "deeplml"),
+        "no sentence filters": (
+            replace(data, changed_stages=[replace(pool, make=_unfiltered_pool, code=-1)]),
+            "deeplml",
+        ),
         "`deeplml-default`": (data, "deeplml-default"),
         "`deeplml-adjusted`": (data, "deeplml-adjusted"),
     }
@@ -122,13 +138,13 @@ def main() -> None:
     if not options.dantri:
         parser.error("give --dantri")
     data = vlsp(options).segmented()
-    crossed = list(folds(data.train, data.scored))
+    crossed = [_fold(data, domain) for domain in left_out_domains(data.train, data.scored)]
     _compared("All ten domains", data, [Fold("none", data.train, data.scored)])
     _compared("Cross-domain", data, crossed)
     _growth(data, crossed, options.plot)
     within = [fold._replace(scored=[r for r in data.scored if domain_of(r) != fold.domain]) for fold in crossed]
     _compared("In-domain: trained and scored on the same nine (Table 7)", data, within[: options.in_domain_folds])
-    _variants(data, crossed[: options.variant_folds], options.dantri)
+    _variants(data, crossed[: options.variant_folds])
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def _trained(options: argparse.Namespace, data: DataSet) -> Iterator[tuple[str, 
         "fast": data.learner("fast", data.train),
         "best": best_learner(data, options, data.train),
     }.items():
-        seconds = data.training_seconds(learner)
+        seconds = learner.seconds()
         own = seconds["teacher"] + seconds["student"] if recipe == "best" else sum(seconds.values())
         yield f"evertag `{recipe}`", "evertag", learner.ensure("candidate").folder, own
 

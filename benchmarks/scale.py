@@ -6,31 +6,21 @@ The pool is not capped, though mining is. Training is cut to a few steps, since 
 import html
 import random
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
-from ner_core.learn.stages import stages_of
 
-from benchmarks.data import arguments, log
+from benchmarks.data import arguments
 from benchmarks.tables import table
-from benchmarks.usage import cpu_seconds, peak_megabytes
+from benchmarks.usage import cpu_seconds, log, peak_megabytes
 from ner_core.corpus.splitting import sentence_bounds
 from ner_core.crawl.store import Page, PageStore
-from ner_core.results.report import History, update_report
-from ner_core.stages.documents import update_documents
-from ner_core.stages.entities import update_entities
-from ner_core.stages.gate import submit_candidate, update_champion
-from ner_core.stages.labels import update_labels
-from ner_core.stages.learning import open_learner
-from ner_core.stages.pools import update_pool
-from ner_core.stages.review_queue import update_queue
-from ner_core.stages.sentences import update_sentences
-from ner_core.stages.tables import update_tables
+from ner_core.stages.all_stages import plan_of
+from ner_core.stages.engine import Engine
 from ner_core.stages.track import Track
 from pipelines.project import CONFIG_NAME, create_project, load_project
 
@@ -42,32 +32,11 @@ class Cost(NamedTuple):
     megabytes: int
 
 
-def _learn(track: Track, stage: str) -> None:
-    with open_learner(track) as learning:
-        learning.ensure(stage, learning.learner.partitions(stage)[-1])
-        if stage == "candidate":
-            submit_candidate(track, learning)
-            update_champion(track)
-
-
-def stages(track: Track) -> dict[str, Callable[[], object]]:
-    learning = stages_of(track.config.learning_recipe)
-    return {
-        "labels": partial(update_labels, track),
-        "documents": partial(update_documents, track, _DOMAIN),
-        "sentences": partial(update_sentences, track, _DOMAIN),
-        "pool": partial(update_pool, track, _DOMAIN),
-        **{stage.name: partial(_learn, track, stage.name) for stage in learning},
-        "entities": partial(update_entities, track, _DOMAIN),
-        "review_queue": partial(update_queue, track, _DOMAIN),
-        "tables": partial(update_tables, track),
-        "report": partial(update_report, track, History({}, [], {})),
-    }
-
-
 def _run(project: Path, stage: str) -> Cost:
-    work, began = stages(load_project(project).tracks["news"])[stage], cpu_seconds()
-    work()
+    plan = load_project(project).plans["news"]
+    engine, began = Engine(plan), cpu_seconds()
+    for step in plan.steps(plan.by_name[stage]):
+        engine.update(step)
     return Cost(cpu_seconds() - began, peak_megabytes())
 
 
@@ -108,10 +77,9 @@ def build(project: Path, recipe: str, dantri: Path, sentences: int) -> tuple[dic
         page, count = next(articles)
         store.add(page)
         sentences -= count
-    whole = {stage: measure(project, stage) for stage in stages(track)}
+    whole = {stage: measure(project, stage) for stage in (one.name for one in plan_of(track).stages)}
     store.add(next(articles)[0])
-    learning = {"labels", *(stage.name for stage in stages_of(track.config.learning_recipe))}
-    return whole, {stage: measure(project, stage) for stage in whole if stage not in learning}
+    return whole, {stage: measure(project, stage) for stage in whole}
 
 
 def main() -> None:

@@ -14,20 +14,20 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import dagster as dg
-from assets.serving import serving_assets
 
+from assets.adapter import track_assets
 from benchmarks.best import best_arguments, best_learner
 from benchmarks.contenders import crfsuite
 from benchmarks.data import SPEED_CHARACTERS, DataSet, relics, vlsp
 from benchmarks.tables import table
 from ner_core import Tagger
+from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
-from ner_core.stages.documents import update_documents
-from ner_core.stages.entities import entities_table
-from ner_core.stages.sentences import update_sentences
+from ner_core.stages.engine import Engine
+from ner_core.stages.stage import Options
 from ner_core.stages.track import Track
+from ner_core.store.files import remove
 from ner_core.store.paths import TrackPaths
-from ner_core.store.registry import Registry
 
 _TIMES = 4  # the text is repeated, so that start-up counts for as little as on a real corpus
 _ROUNDS = 5
@@ -62,15 +62,15 @@ def _asset(model: Path, texts: Sequence[str], data: DataSet, folder: Path) -> Ca
         (files / f"{first}.txt").write_text("\n".join(texts[first : first + _SENTENCES_A_PAGE]), "utf-8")
     config = TrackConfig.checked(language=data.lang, recipe="fast", sources={"files": files})
     track = Track(config, TrackPaths(folder, "timed"))
-    (domain,), registry = track.domains, Registry(track.paths)
-    update_documents(track, domain)
-    update_sentences(track, domain, segment=False)
-    registry.crown(registry.register(model, "best", {}))
-    entities = [asset for asset in serving_assets(track) if asset.key.path[-1] == "entities"]
+    (domain,), plan = track.domains, plan_of(track)
+    track.registry.register(model, "best", {})
+    track.registry.crown(model.name)
+    for step in (plan.step("sentences", domain), plan.step("champion")):
+        Engine(plan).update(step)
+    entities = [asset for asset in track_assets(plan, Options().open_site) if asset.key.path[-1] == "entities"]
 
     def materialise() -> None:
-        for file in entities_table(track, domain).folder.glob("*"):
-            file.unlink()
+        remove(track.paths.entities(domain))
         quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
         dg.materialize(entities, partition_key=domain, run_config=quiet)
 

@@ -29,34 +29,50 @@ class Reply:
         return decode(self.body, self.content_type)
 
 
+@dataclass(frozen=True)
+class Ask:
+    """How an address is asked for."""
+
+    max_bytes: int
+    payload: Any = None  # is sent as JSON, in a POST
+    headers: Mapping[str, str] | None = None
+    cut: bool = False  # whether a longer answer is cut to `max_bytes`, and not refused
+
+
 class Session(requests.Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self.auth = lambda request: request  # with none, requests sends the `default` login of ~/.netrc to any site
+
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Even with allow_redirects=False, requests would read a redirect's whole body, however long."""
 
 
-def _body(response: requests.Response, max_bytes: int) -> bytes:
+def _body(response: requests.Response, ask: Ask) -> bytes:
     body = bytearray()
     for chunk in response.iter_content(1 << 16):  # counted after decompression
         body += chunk
-        if len(body) > max_bytes:
-            raise FetchError(response.url, "too large", f"over {max_bytes:,} bytes")
+        if len(body) > ask.max_bytes:
+            if ask.cut:
+                return bytes(body[: ask.max_bytes])
+            raise FetchError(response.url, "too large", f"over {ask.max_bytes:,} bytes")
     return bytes(body)
 
 
-def download(session: Session, url: str, payload: Any, seconds: float, max_bytes: int) -> Reply:
-    """GET, or POST `payload` as JSON. A socket's time-out restarts with each byte, so a thread keeps the deadline."""
+def download(session: Session, url: str, ask: Ask, seconds: float) -> Reply:
+    """A socket's time-out restarts with each byte, so a thread keeps the deadline."""
     outcome: Future[Reply] = Future()
     opened: list[requests.Response] = []
 
     def exchange() -> None:
-        method = "GET" if payload is None else "POST"
+        method = "GET" if ask.payload is None else "POST"
         try:
-            with session.request(method, url, json=payload, timeout=seconds + 1, stream=True) as response:
+            with session.request(
+                method, url, json=ask.payload, headers=ask.headers, timeout=seconds + 1, stream=True
+            ) as response:
                 opened.append(response)
-                wanted = response.status_code in (200, 202, 503) and not outcome.cancelled()
-                reply = Reply(
-                    url, response.status_code, response.headers, _body(response, max_bytes) if wanted else b""
-                )
+                wanted = response.status_code in (200, 202, 203, 503) and not outcome.cancelled()
+                reply = Reply(url, response.status_code, response.headers, _body(response, ask) if wanted else b"")
             if outcome.set_running_or_notify_cancel():
                 outcome.set_result(reply)
         except Exception as error:

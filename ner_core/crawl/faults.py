@@ -12,7 +12,11 @@ class FetchError(EvertagError):
         self.lasting = lasting
 
 
-class NotFoundError(FetchError):
+class UnavailableError(FetchError):
+    """The site has nothing to give at this address: HTTP 4xx that is no block, or redirects without end."""
+
+
+class NotFoundError(UnavailableError):
     def __init__(self, url: str, status: int) -> None:
         super().__init__(url, "not found", f"HTTP {status}", lasting=True)
 

@@ -1,5 +1,6 @@
 """Finding pages in an RSS or Atom feed, and noticing when it has moved on further than it reaches back."""
 
+from calendar import timegm
 from collections.abc import Iterator
 from datetime import date, timedelta
 from email.utils import parsedate_to_datetime
@@ -23,6 +24,13 @@ def _day(stamp: str) -> date | None:
         return date_in(stamp)
 
 
+def _dated(link: Link, entry: dict) -> Link:
+    """The day of a change stands in for the day of publication only where nothing else gives that."""
+    published = _day(entry.get("published", "")) or link.published or _day(entry.get("updated", ""))
+    changed = entry.get("updated_parsed")
+    return link._replace(published=published, announced=timegm(changed) if changed else 0)
+
+
 def _note_gap(scout: Scout, links: list[Link]) -> None:
     """If the item that was newest last time has left the feed, others may have come and gone unseen."""
     frontier = scout.frontier
@@ -34,17 +42,21 @@ def _note_gap(scout: Scout, links: list[Link]) -> None:
                 f"The feed no longer reaches back to {frontier.newest_day}, and no sitemap can fill the gap."
             )
     newest = max(links, key=lambda link: link.published or date.min)
+    frontier.first_day = frontier.first_day or frontier.newest_day or newest.published or date.today()
     frontier.newest_id, frontier.newest_day = newest.id, newest.published or date.today()
 
 
 def read_feed(scout: Scout, address: str) -> Iterator[None]:
     reply = scout.read(scout.site.full(address))
-    feed = feedparser.parse(BytesIO(reply.body), sanitize_html=False, resolve_relative_uris=False)
+    headers = {"content-type": reply.content_type}
+    feed = feedparser.parse(
+        BytesIO(reply.body), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+    )
     if not feed.get("version"):
         refuse_challenge(reply.url, reply.source)
         raise FetchError(reply.url, "not a feed")
     links = [
-        link._replace(published=_day(entry.get("published") or entry.get("updated", "")) or link.published)
+        _dated(link, dict(entry))
         for entry in feed.entries
         if (link := scout.link(reply.url, entry.get("link", ""), any_path=True))
     ]

@@ -1,6 +1,9 @@
 """Polite fetching: robots.txt, the pace, Retry-After, and no request to a host that was not configured."""
 
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Mapping
+from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from string import punctuation
@@ -9,37 +12,43 @@ from urllib.parse import quote
 
 from protego import Protego
 from pydantic import Field
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry, parse_url
+from urllib3.util import parse_url
 
 from ner_core.crawl.addresses import absolute, host_of
 from ner_core.crawl.challenge import refuse_challenge
-from ner_core.crawl.download import Reply, Session, download
-from ner_core.crawl.faults import BlockedError, FetchError, NotFoundError, StopError
-from ner_core.crawl.pace import Pace
+from ner_core.crawl.download import Ask, Reply, Session, download
+from ner_core.crawl.faults import BlockedError, FetchError, NotFoundError, StopError, UnavailableError
+from ner_core.crawl.pace import LONGEST_HOLD, Pace
 from ner_core.settings import Settings
 
 AGENT = "evertag"
 _MAX_REDIRECTS = 5
-_LONGEST_RETRY_AFTER = 30 * 86_400
+_ROBOTS_BYTES = 2**20  # RFC 9309 asks for at least the first 500 KiB
 _BLOCK_STATUSES = (401, 403, 412, 418, 428, 521)  # 412 and 521 carry the script challenges of Chinese firewalls
 
 
 class Politeness(Settings):
-    delay: float = Field(default=2.0, ge=0, allow_inf_nan=False)  # seconds from one answer to the next request
-    timeout: float = Field(default=30.0, gt=0, le=3600)  # for a whole answer
-    attempts: int = Field(default=3, ge=1, le=10)
-    max_wait: float = Field(default=120.0, ge=0)  # a longer Retry-After or Crawl-delay stops the crawl
-    max_pages: int = Field(default=500, ge=0)  # in one crawl of one domain
-    max_listing_pages: int = Field(default=1000, ge=10)  # listings, feeds and sitemaps in one crawl
-    max_page_bytes: int = Field(default=5_000_000, gt=0)
-    contact: str = Field(default="", pattern=r"^[ -~]*$")  # an e-mail or web address for the site's owner
+    delay: float = Field(
+        default=2.0, ge=0, allow_inf_nan=False, description="Seconds from one answer to the next request to that host."
+    )
+    timeout: float = Field(default=30.0, gt=0, le=3600, description="Seconds for a whole answer, however slow.")
+    attempts: int = Field(default=3, ge=1, le=10, description="Tries after HTTP 408, 429, 5xx or a failed connection.")
+    max_wait: float = Field(
+        default=120.0, ge=0, description="Seconds of `Retry-After` or `Crawl-delay` to wait for; more stop the crawl."
+    )
+    max_pages: int = Field(default=500, ge=0, description="Pages in one crawl of one domain, revisits included.")
+    max_listing_pages: int = Field(default=1000, ge=10, description="Listing pages, feeds and sitemaps in one crawl.")
+    max_page_bytes: int = Field(default=5_000_000, gt=0, description="A page's size after decompression.")
+    revisit_days: float = Field(default=7, ge=0, description="Days before a stored page is checked for edits unasked.")
+    max_revisits: int = Field(default=20, ge=0, description="Such checks in a day, for one domain.")
+    contact: str = Field(default="", pattern=r"^[ -~]*$", description="An e-mail or web address for the site's owner.")
 
 
 class Fetcher:
     def __init__(self, hosts: Collection[str], politeness: Politeness, pace_folder: Path) -> None:
         self._politeness = politeness
-        self._paces = {host: Pace(pace_folder, host, politeness.delay, politeness.max_wait) for host in hosts}
+        self._hosts = hosts
+        self._pace = cache(lambda host: Pace(pace_folder, host, politeness.delay, politeness.max_wait))
         self._robots: dict[str, Protego] = {}
         self._session = Session()
         contact = f" (+{politeness.contact})" if politeness.contact else ""
@@ -55,54 +64,72 @@ class Fetcher:
 
     def allows(self, url: str) -> bool:
         """Whether robots.txt lets this crawler fetch `url`, which must be on a configured host."""
+        return bool(self._rules(url).can_fetch(url, AGENT))
+
+    def sitemaps(self, url: str) -> list[str]:
+        """Those that the robots.txt of `url`'s host names."""
+        return [address for named in self._rules(url).sitemaps if (address := absolute(url, named))]
+
+    def fetch(
+        self, url: str, payload: Any = None, max_bytes: int | None = None, conditions: Mapping[str, str] | None = None
+    ) -> Reply:
+        """HTTP 200 or, with `conditions`, 304. FetchError costs this address only; StopError ends the crawl."""
+        reply = self._follow(url, Ask(max_bytes or self._politeness.max_page_bytes, payload, conditions))
+        if reply.status in (200, 203) or (conditions and reply.status == 304):
+            return reply
+        raise FetchError(reply.url, f"HTTP {reply.status}", lasting=True)
+
+    def _rules(self, url: str) -> Protego:
         host = host_of(url)
         if host not in self._robots:
             self._robots[host] = self._read_robots(url)
-        return bool(self._robots[host].can_fetch(url, AGENT))
-
-    def fetch(self, url: str, payload: Any = None, max_bytes: int | None = None) -> Reply:
-        """A successful answer. FetchError costs this address only; StopError ends the crawl."""
-        return self._follow(url, payload, max_bytes or self._politeness.max_page_bytes, obey_robots=True)
+        return self._robots[host]
 
     def _read_robots(self, url: str) -> Protego:
+        """As RFC 9309 has it: UTF-8 whatever the header says, and no rules if the file is unavailable."""
+        address = f"{parse_url(url).scheme}://{host_of(url)}/robots.txt"
         try:
-            address = f"{parse_url(url).scheme}://{host_of(url)}/robots.txt"
-            rules = Protego.parse(self._follow(address, None, 1_000_000, obey_robots=False).source)
-        except NotFoundError:
-            return Protego.parse("")
+            body = self._follow(address, Ask(_ROBOTS_BYTES, cut=True), for_robots=True).body
+        except UnavailableError:
+            body = b""
         except FetchError as error:
             raise StopError(f"Nothing is fetched while robots.txt cannot be read. {error}") from error
+        lines = body.splitlines()
+        if len(body) == _ROBOTS_BYTES:
+            lines.pop()  # half a rule would be a wider rule
+        rules = Protego.parse(b"\n".join(lines).decode("utf-8-sig", "replace"))
         delay = rules.crawl_delay(AGENT) or 0
         if delay > max(self._politeness.max_wait, self._politeness.delay):
             raise StopError(f"{address} asks for {delay:g} s between requests: raise max_wait to crawl that slowly.")
-        self._paces[host_of(url)].slow_to(delay)
+        self._pace(host_of(url)).slow_to(delay)
         return rules
 
-    def _follow(self, first: str, payload: Any, max_bytes: int, *, obey_robots: bool) -> Reply:
+    def _follow(self, first: str, ask: Ask, *, for_robots: bool = False) -> Reply:
+        """The answer at the end of any redirects, if it is no error. Only robots.txt may lead to another host."""
         base, target = "", first
         for _ in range(_MAX_REDIRECTS + 1):
             url = absolute(base, target)
-            if url is None or host_of(url) not in self._paces:
+            if url is None or not (host_of(url) in self._hosts or (for_robots and _is_text_file(url))):
                 raise FetchError(first, "on another host", f"{target}; allow it under hosts", lasting=True)
-            if obey_robots and not self.allows(url):
+            if not (for_robots or self.allows(url)):
                 raise FetchError(url, "forbidden by robots.txt", lasting=True)
-            reply = self._with_retries(url, payload, max_bytes)
-            if reply.status == 200:
-                return reply
+            reply = self._with_retries(url, ask)
             if reply.status in (404, 410):
                 raise NotFoundError(url, reply.status)
+            if reply.status // 100 == 2 or reply.status == 304:
+                return reply
             if reply.status // 100 != 3 or "Location" not in reply.headers:
-                raise FetchError(url, f"HTTP {reply.status}", lasting=True)
+                raise UnavailableError(url, f"HTTP {reply.status}", lasting=True)
             # http.client reads headers as Latin-1; quoting gives the server its own bytes back.
             base, target = url, quote(reply.headers["Location"], safe=punctuation, encoding="latin-1")
-        raise FetchError(first, "redirect loop", f"over {_MAX_REDIRECTS} redirects")
+        raise UnavailableError(first, "redirect loop", f"over {_MAX_REDIRECTS} redirects")
 
-    def _with_retries(self, url: str, payload: Any, max_bytes: int) -> Reply:
-        pace = self._paces[host_of(url)]
+    def _with_retries(self, url: str, ask: Ask) -> Reply:
+        pace = self._pace(host_of(url))
         for attempt in range(1, self._politeness.attempts + 1):
             with pace.turn():
                 try:
-                    reply = download(self._session, url, payload, self._politeness.timeout, max_bytes)
+                    reply = download(self._session, url, ask, self._politeness.timeout)
                 except FetchError as error:
                     if error.reason == "connection failed" and attempt < self._politeness.attempts:
                         continue
@@ -121,12 +148,21 @@ class Fetcher:
         raise FetchError(url, f"HTTP {reply.status}", f"asked {self._politeness.attempts} times")
 
 
+def _is_text_file(url: str) -> bool:
+    return (parse_url(url).path or "").endswith(".txt")
+
+
 def _retry_after(reply: Reply) -> float:
+    """The seconds asked for. A date is read against the server's own clock, since that or ours may be wrong."""
+    header = reply.headers.get("Retry-After", "").strip() if reply.status not in (200, 304) else ""
+    if header.isdecimal():
+        return min(float(header), LONGEST_HOLD)
+    then, now = (parsedate_tz(stamp) for stamp in (header, reply.headers.get("Date", "")))
     try:
-        header = reply.headers.get("Retry-After", "0") if reply.status != 200 else "0"
-        return Retry(retry_after_max=_LONGEST_RETRY_AFTER).parse_retry_after(header)
-    except (InvalidHeader, ValueError, OverflowError):
+        seconds = mktime_tz(then) - (mktime_tz(now) if now else time.time()) if then else 0
+    except (ValueError, OverflowError):
         return 0
+    return min(max(seconds, 0), LONGEST_HOLD if now else 86_400)
 
 
 def _refuse_block(reply: Reply) -> None:

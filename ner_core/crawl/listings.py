@@ -109,7 +109,7 @@ def walk_listing(scout: Scout, listing: str) -> Iterator[None]:
     if scout.window:  # links of other days are passed over, so this walk settles nothing
         yield from (None for _ in _pages(scout, listing, front))
         return
-    if time.time() - frontier.walked_at.get(listing, 0) >= scout.site.paging.reread_days * 86_400:
+    if frontier.is_due(listing, scout.site.paging.reread_days):
         frontier.cursors.setdefault(listing, front)
     if frontier.cursors.get(listing) == front or not _read_front(scout, listing):
         if listing not in frontier.cursors:

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from filelock import FileLock
 
 from ner_core.crawl.faults import StopError
-from ner_core.store.files import read_json, write_json
+from ner_core.errors import EvertagError
+from ner_core.store.files import read_if_there, write_json
+
+LONGEST_HOLD = 30 * 86_400
 
 
 class Pace:
@@ -32,13 +36,13 @@ class Pace:
         """Wait until a request may be made, and keep all others waiting until the block ends."""
         time.sleep(max(0.0, self._ready_at - time.monotonic()))  # outside the lock, so that others get a turn
         with self._lock:
-            last = read_json(self._path) if self._path.exists() else None
+            last = self._last_turn()
             if last:
-                self._obey(last["not_before"])
+                self._obey(last)
                 if last["by"] != self._me:
                     time.sleep(min(max(self.delay, last["delay"]), max(self.delay, self._max_wait)))
             if not last or (last["by"], last["delay"]) != (self._me, self.delay):
-                self._note(not_before=0)
+                self.hold_off(0)
             try:
                 yield
             finally:
@@ -46,19 +50,26 @@ class Pace:
 
     def hold_off(self, seconds: float) -> None:
         """During a turn: keep everyone away from the host for this long, in later crawls too."""
-        self._note(not_before=time.time() + seconds)
+        not_before = time.time() + seconds if seconds else 0
+        write_json(self._path, {"by": self._me, "delay": self.delay, "not_before": not_before, "seconds": seconds})
 
     def slow_to(self, delay: float) -> None:
         """Between turns: lengthen the pause, the one under way included."""
         self._ready_at += max(0.0, delay - self.delay)
         self.delay = max(delay, self.delay)
 
-    def _note(self, not_before: float) -> None:
-        write_json(self._path, {"by": self._me, "delay": self.delay, "not_before": not_before})
+    def _last_turn(self) -> dict[str, Any]:
+        try:
+            return read_if_there(self._path)
+        except EvertagError:  # a damaged note is as good as a stranger's
+            return {"by": "", "delay": self.delay, "not_before": 0}
 
-    def _obey(self, not_before: float) -> None:
-        wait = not_before - time.time()
+    def _obey(self, last: dict[str, Any]) -> None:
+        wait = last["not_before"] - time.time()
+        if wait > last.get("seconds", LONGEST_HOLD):  # the clock was ahead when this was noted, so count from now
+            wait = last.get("seconds", 0)
+            self.hold_off(wait)
         if wait > self._max_wait:
-            moment = datetime.fromtimestamp(not_before, UTC)
+            moment = datetime.fromtimestamp(time.time() + wait, UTC)
             raise StopError(f"{self._host} asked, with Retry-After, for no requests until {moment:%Y-%m-%d %H:%M} UTC.")
         time.sleep(max(0.0, wait))

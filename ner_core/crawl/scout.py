@@ -1,8 +1,9 @@
 """What the readers of listings, feeds and sitemaps share: fetching within a budget, and queueing the links found."""
 
 import re
+import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ from ner_core.crawl.faults import FetchError, StopError
 from ner_core.crawl.fetcher import Fetcher
 from ner_core.crawl.frontier import Frontier, Period, Waiting
 from ner_core.crawl.sites import Link, Section, Site
+from ner_core.crawl.visits import Visits
 
 _MOST_FAULTS_IN_A_ROW = 5
 Kind = Literal["listings", "pages"]  # counted apart, since a cache may serve one while the other is down
@@ -20,6 +22,7 @@ Kind = Literal["listings", "pages"]  # counted apart, since a cache may serve on
 @dataclass
 class CrawlReport:
     fetched: int = 0
+    edited: int = 0  # stored pages that now read otherwise, and got a further copy
     known: int = 0  # links to pages that were stored before this crawl
     skipped: Counter[str] = field(default_factory=Counter)  # pages, by reason
     problems: list[str] = field(default_factory=list)
@@ -38,10 +41,11 @@ class Scout:
     fetcher: Fetcher
     frontier: Frontier
     report: CrawlReport
-    stored: set[str]
+    stored: Visits
     window: Period | None  # the days that the user asked for
     reads_left: int
     found_any: bool = False
+    began: float = field(default_factory=lambda: time.time())
     _faults_in_a_row: Counter[Kind] = field(default_factory=Counter)
     _new: set[str] = field(default_factory=set)
     _counted: set[str] = field(default_factory=set)
@@ -52,8 +56,10 @@ class Scout:
         self.reads_left -= 1
         return self.fetch(url, "listings", max_bytes)
 
-    def fetch(self, url: str, kind: Kind, max_bytes: int | None = None) -> Reply:
-        reply = self.fetcher.fetch(url, max_bytes=max_bytes)
+    def fetch(
+        self, url: str, kind: Kind, max_bytes: int | None = None, conditions: Mapping[str, str] | None = None
+    ) -> Reply:
+        reply = self.fetcher.fetch(url, max_bytes=max_bytes, conditions=conditions)
         self._faults_in_a_row[kind] = 0
         return reply
 
@@ -90,12 +96,23 @@ class Scout:
                     self.frontier.waiting[link.id].address = address
             elif link.id in self.stored:
                 self.report.known += self._first_sight(link.id)
+                self._note_announcement(link)
             else:
-                self.frontier.waiting[link.id] = Waiting(address=address, published=link.published)
+                self.frontier.waiting[link.id] = Waiting(
+                    address=address, published=link.published, announced=link.announced
+                )
                 self._new.add(link.id)
                 self._counted.add(link.id)
             any_new |= link.id in self._new
         return any_new
+
+    def _note_announcement(self, link: Link) -> None:
+        """Owe a stored page a visit if it is said to have changed since the last one."""
+        visit = self.stored[link.id]
+        # The site's own times are compared where there are two. Against ours, a bare day or a zone needs slack.
+        known = visit.announced or max(visit.at - 86_400, 0)
+        if link.announced > max(known, self.frontier.edited.get(link.id, 0)):
+            self.frontier.edited[link.id] = link.announced
 
     def _first_sight(self, key: str) -> bool:
         first = key not in self._counted

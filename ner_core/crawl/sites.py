@@ -40,6 +40,7 @@ class Link(NamedTuple):
     id: str
     url: str
     published: date | None = None
+    announced: int = 0  # when it last changed, in Unix seconds, if a sitemap or feed says
 
 
 class Section(Settings):
@@ -67,7 +68,7 @@ class Paging(Settings):
 
 
 class Sitemap(Settings):
-    index: str = "/sitemap.xml"
+    index: str | None = None  # by default those that robots.txt names, or else /sitemap.xml
     follow: Pattern = ""  # which sitemaps of an index to read; groups `year` and `month` date them
 
 

@@ -106,7 +106,7 @@ class Ui:
 
     def runs(self, **wanted):
         """Oldest first."""
-        fields = "runId status startTime endTime tags {key value} assetSelection {path}"
+        fields = "runId jobName status startTime endTime tags {key value}"
         query = f"query($it: RunsFilter) {{runsOrError(filter: $it) {{... on Runs {{results {{{fields}}}}}}}}}"
         runs = self.ask(query, it=wanted)["results"][::-1]
         return [run | {"tags": {tag["key"]: tag["value"] for tag in run["tags"]}} for run in runs]

@@ -65,8 +65,8 @@ def test_two_workers_share_a_night_and_give_one_machine_s_tables(museum, sites, 
         machine.start(name, command, cwd=home, env=variables)
     ui = museum.serve(**services)
 
-    def workers_of(asset):
-        runs = [run for run in ui.runs() if {"path": ["relics", asset]} in (run["assetSelection"] or ())]
+    def workers_of(job):
+        runs = ui.runs(pipelineName=job)
         tasks = [run["tags"]["dagster-celery/task_id"] for run in runs]
         return sorted(name for name in WORKERS for task in tasks if task in machine.log(name))
 
@@ -76,11 +76,15 @@ def test_two_workers_share_a_night_and_give_one_machine_s_tables(museum, sites, 
         for domain in track.domains:
             held.enter_context(track.lock("pages", domain))
         ui.launch_night()
-        machine.until(lambda: sum("dagster/partition" in run["tags"] for run in ui.runs(statuses=["STARTED"])) == 2)
-    assert ui.night(1)["status"] == "SUCCESS", machine.log("head")
+        machine.until(lambda: len(ui.runs(pipelineName="relics_gather", statuses=["STARTED"])) == 2)
+    night = ui.night(1)
+    assert night["status"] == "SUCCESS", machine.log("head")
+    launched = [run for run in ui.runs() if run["runId"] != night["runId"]]
+    assert {run["tags"]["evertag/night_run"] for run in launched} == {night["runId"]}
+    assert {run["jobName"].partition("_")[0] for run in launched} == {"relics"} and ui.stale() == set()
 
-    assert workers_of("pages") == ["one", "two"]
-    assert workers_of("base_model") == ["two"]
+    assert workers_of("relics_gather") == ["one", "two"]
+    assert workers_of("relics_learn") == ["two"]
     assert len(sites.requests.times) > 40
     assert min(later - earlier for earlier, later in pairwise(sites.requests.times)) >= DELAY
     assert museum.paths.champion.resolve().name == alone.paths.champion.resolve().name

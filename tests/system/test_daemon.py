@@ -18,7 +18,7 @@ def test_three_nights_on_a_one_minute_schedule(museum, sites, machine):
     quiet = ui.night(2)
     assert quiet["status"] == "SUCCESS"
     assets = ("pages", "documents", "entities", "base_model")
-    assert [asset for asset in assets if museum.latest(asset).timestamp > quiet["startTime"]] == ["pages"]
+    assert [asset for asset in assets if museum.latest(asset).timestamp > quiet["startTime"]] == []
     assert ui.stale() == set()
     assert len(list(museum.paths.learning.glob("base_model/*/"))) == 1
     assert [path for path in sites.requests if "/t20" in path] == [url.removeprefix(sites.urls["chnmuseum"])]

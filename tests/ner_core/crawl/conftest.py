@@ -19,6 +19,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         self.server.moments.append(time.monotonic())
         self.server.agents.add(self.headers["User-Agent"])
+        self.server.logins.add(self.headers["Authorization"])
         route = self.server.routes.get(self.path, self.server.otherwise)
         with suppress(ConnectionError):
             if callable(route):
@@ -29,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def answer(self, status, body="", headers=None):
-        self.send_response(status)
+        self.send_response_only(status)
         for name, value in {"Content-Type": "text/html", **(headers or {})}.items():
             self.send_header(name, value)
         self.end_headers()
@@ -48,7 +49,7 @@ class Server(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.routes, self.otherwise = {}, (404,)
-        self.requests, self.moments, self.agents = [], [], set()
+        self.requests, self.moments, self.agents, self.logins = [], [], set(), set()
         self.closing = threading.Event()
 
 
@@ -106,9 +107,34 @@ class Herbarium:
     def missing(self):
         return sorted(number for number in self.numbers if str(number) not in self.store.index())
 
-    def crawl(self, **politeness):
+    def crawl(self, since=None, until=None, **politeness):
         self.server.requests.clear()
-        return crawl(self.site, "ferns", self.store, Politeness(**{"delay": 0, **politeness}), self.folder / "pace")
+        manners = Politeness(**{"delay": 0, **politeness})
+        return crawl(self.site, "ferns", self.store, manners, self.folder / "pace", since, until)
+
+    def list_in_sitemap(self, lastmods, path="/sitemap.xml"):
+        """Use a sitemap in place of the listing. `lastmods` has one for each specimen, by its number."""
+        self.settings |= {"sections": {"ferns": {}}, "sitemap": {}}
+        self.server.routes[path] = "<urlset>{}</urlset>".format(
+            "".join(
+                f"<url><loc>{self.server.url}/specimen?no={number}</loc><lastmod>{lastmod}</lastmod></url>"
+                for number, lastmod in lastmods.items()
+            )
+        )
+
+    @property
+    def asked(self):
+        """The specimens that the last crawl asked for."""
+        return sorted(int(path.rpartition("=")[2]) for path in self.server.requests if "specimen" in path)
+
+
+@pytest.fixture
+def days_pass(monkeypatch):
+    def move_clock(days):
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + days * 86_400)
+
+    return move_clock
 
 
 @pytest.fixture

@@ -128,6 +128,16 @@ def test_a_full_disk_is_reported_and_loses_nothing(herbarium):
     assert all(f"Note {page.id}.".encode() in page.body for page in herbarium.store.read(herbarium.store.index()))
 
 
+@pytest.mark.parametrize("pattern", ["pages/index.jsonl", "pages/frontier.json", "pace/*.json"])
+def test_a_cut_file_of_the_crawlers_own_is_made_again(herbarium, tmp_path, pattern):
+    herbarium.add(4)
+    herbarium.crawl()
+    (file,) = tmp_path.glob(pattern)
+    file.write_bytes(file.read_bytes()[:20])
+    herbarium.add(1)
+    assert (herbarium.crawl().stopped, herbarium.asked, herbarium.missing) == (None, [5], [])
+
+
 CRAWL = """
 import json, sys
 from pathlib import Path

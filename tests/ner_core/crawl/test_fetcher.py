@@ -53,6 +53,52 @@ def test_nothing_is_fetched_while_robots_is_unreadable(herbarium, server, status
     assert set(server.requests) == {"/robots.txt"}
 
 
+def allowed(server, folder, *paths):
+    with fetcher_of(server, folder) as fetcher:
+        return [fetcher.allows(server.url + path) for path in paths]
+
+
+@pytest.mark.parametrize("charset", ["iso-8859-1", "gb2312", "utf-16"])
+def test_robots_is_utf8_whatever_its_header_says(server, tmp_path, charset):
+    headers = {"Content-Type": f"text/plain; charset={charset}"}
+    server.routes["/robots.txt"] = (200, b"# \xff\n" + "User-agent: *\rDisallow: /铜".encode(), headers)
+    assert allowed(server, tmp_path, "/%E9%93%9C/1", "/a") == [False, True]
+
+
+@pytest.mark.parametrize("answer", [(204,), (400,), (410,), (302, "", {"Location": "/robots.txt"})])
+def test_an_empty_or_unavailable_robots_forbids_nothing(server, tmp_path, answer):
+    server.routes["/robots.txt"] = answer
+    assert allowed(server, tmp_path, "/a") == [True]
+
+
+def test_robots_may_have_moved_to_another_host(server, start_server, tmp_path):
+    other = start_server()
+    other.otherwise = "User-agent: *\nDisallow: /a"
+    server.routes["/robots.txt"] = (301, "", {"Location": f"{other.url}/robots.txt"})
+    assert allowed(server, tmp_path, "/a", "/b") == [False, True]
+    server.routes["/robots.txt"] = (301, "", {"Location": f"{other.url}/login"})
+    with pytest.raises(EvertagError, match="on another host"):
+        allowed(server, tmp_path, "/a")
+    assert other.requests == ["/robots.txt"]
+
+
+def test_a_large_robots_is_read_up_to_a_whole_line(server, tmp_path):
+    start, torn = "User-agent: *\n#" + "x" * 600_000 + "\nDisallow: /a\n#", "\nDisallow: /"
+    server.routes["/robots.txt"] = start.ljust(2**20 - len(torn), "x") + torn + "private\n" + "#" * 2**20
+    assert allowed(server, tmp_path, "/a", "/b") == [False, True]
+
+
+def test_no_login_of_netrc_is_sent(server, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server.routes["/a"] = "a"
+    hosts = [server.url.removeprefix("http://"), "museum.example"]  # with a real host, the environment is read
+    with Fetcher(hosts, Politeness(delay=0), tmp_path) as fetcher:
+        fetcher.fetch(f"{server.url}/a")
+    assert server.logins == {None}
+
+
 def test_it_stays_on_the_configured_hosts(herbarium, server, start_server):
     other = start_server()
     other.otherwise = "<p class=notes>Elsewhere."
@@ -103,6 +149,26 @@ def test_a_long_retry_after_holds_for_later_crawls(server, tmp_path, header):
         with fetcher_of(server, tmp_path) as fetcher, pytest.raises(EvertagError, match="Retry-After"):
             fetcher.fetch(f"{server.url}/a")
     assert server.requests == ["/robots.txt", "/a"]
+
+
+def test_a_retry_after_date_is_read_by_the_servers_clock(server, tmp_path, sleeps):
+    stamps = {"Date": "Fri, 31 Dec 2100 23:59:00 GMT", "Retry-After": "Fri, 31 Dec 2100 23:59:40 GMT"}
+    answers = iter([(429, "", stamps), (200, "now")])
+    server.routes["/a"] = lambda handler: handler.answer(*next(answers))
+    with fetcher_of(server, tmp_path) as fetcher:
+        assert fetcher.fetch(f"{server.url}/a").body == b"now"
+    assert sleeps == [40]
+
+
+def test_a_retry_after_noted_under_a_wrong_clock_lasts_only_as_long_as_was_asked(herbarium, server, days_pass):
+    server.routes["/ferns"] = (503, "", {"Retry-After": "3600"})
+    days_pass(365)
+    herbarium.crawl()
+    days_pass(-365)
+    herbarium.add(1)
+    assert "Retry-After" in herbarium.crawl().stopped
+    days_pass(1 / 24)
+    assert herbarium.crawl().fetched == 1
 
 
 WORKER = """

@@ -106,6 +106,52 @@ def test_a_domain_with_no_feed_is_read_from_the_sitemaps(paper, server):
     assert paper.days == ["0105", "0120"]
 
 
+def test_a_page_listed_late_with_an_old_lastmod_is_fetched(herbarium):
+    herbarium.add(2)
+    herbarium.list_in_sitemap({1: "2020-01-01"})
+    herbarium.crawl()
+    herbarium.list_in_sitemap({1: "2020-01-01", 2: "2019-05-05"})
+    herbarium.crawl()
+    assert (herbarium.asked, herbarium.missing) == ([2], [])
+
+
+def test_a_page_added_to_an_old_months_sitemap_is_found_within_a_week(paper, server, days_pass):
+    paper.overrides["sections"] = {"van-hoa": {"paths": "^/xa-hoi/"}}
+    paper.run_until(2)
+    paper.crawl(domain="van-hoa")
+    late = "/xa-hoi/a-20260210000000000.htm"
+    server.routes |= {FEBRUARY: paper.xml("urlset", "url", [late]), late: "<h2 data-slot=sapo>Tin.</h2>"}
+    assert paper.crawl(domain="van-hoa").fetched == 0 and FEBRUARY not in server.requests
+    days_pass(7)
+    assert paper.crawl(domain="van-hoa").fetched == 1
+
+
+def test_lastmod_only_bounds_the_day_of_publication(herbarium):
+    herbarium.add(3)
+    herbarium.list_in_sitemap({1: "2025-12-31", 2: "2026-01-10T08:00+07:00", 3: "2026-06-01"})
+    herbarium.crawl(date(2026, 1, 1), date(2026, 1, 31))
+    assert herbarium.asked == [2, 3]
+
+
+def test_the_sitemaps_that_robots_names_are_read_as_xml_or_text(herbarium, server, start_server):
+    herbarium.add(3)
+    herbarium.list_in_sitemap({1: ""}, "/maps/a.xml")
+    other = start_server()
+    server.routes["/maps/b.txt"] = f"\ufeff{server.url}/specimen?no=2\r\n\r\n{server.url}/specimen?no=3\r\n"
+    named = [f"{server.url}/maps/a.xml", f"{server.url}/maps/b.txt", f"{other.url}/c.xml"]
+    server.routes["/robots.txt"] = "".join(f"Sitemap: {address}\n" for address in named)
+    assert (herbarium.crawl().problems, herbarium.missing, other.requests) == ([], [], [])
+
+
+@pytest.mark.parametrize("declaration", ["", "<?xml version='1.0' encoding='iso-8859-1'?>"])
+def test_a_feeds_http_charset_counts(herbarium, server, declaration):
+    herbarium.settings |= {"sections": {"ferns": {"feed": "/rss"}}, "page": "^/page/"}
+    feed = f"{declaration}<rss version='2.0'><channel><item><link>{server.url}/page/铜</link></item></channel></rss>"
+    server.routes["/rss"] = (200, feed.encode("gbk"), {"Content-Type": "application/rss+xml; charset=GBK"})
+    server.routes["/page/%E9%93%9C"] = "<p class=notes>Bronze."
+    assert herbarium.crawl().fetched == 1
+
+
 def test_the_saved_feed_gives_both_slugs_and_local_days(paper, server, shared_data):
     feed = (shared_data / "pages" / "dantri" / "phap-luat.rss").read_text("utf-8")
     server.routes["/rss/thoi-su.rss"] = feed.replace("https://dantri.com.vn", server.url).replace("20:08", "00:08")

@@ -1,4 +1,7 @@
+import json
+import os
 import random
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -6,6 +9,7 @@ import pytest
 
 from ner_core import EvertagError
 from ner_core.crawl.store import Page, PageStore
+from ner_core.crawl.visits import Visit
 
 
 def page(name, host="127.0.0.1:1"):
@@ -45,9 +49,11 @@ def test_a_write_cut_at_any_byte_costs_only_its_own_page(tmp_path):
     for contents in [*random.Random(0).sample(cuts, 30), cuts[-1]]:
         for name, content in zip(names, contents, strict=True):
             (tmp_path / name).write_bytes(content)
-        assert list(PageStore(tmp_path).index()) == ["a"]
+        kept = "ab" if contents[0] == after[0] else "a"
+        assert "".join(PageStore(tmp_path).index()) == kept
         filled(tmp_path, [page("c")])
-        assert list(PageStore(tmp_path).read("ac")) == [page("a"), page("c")]
+        assert list(PageStore(tmp_path).read(kept + "c")) == [page(name) for name in kept + "c"]
+        assert (tmp_path / names[0]).read_bytes().startswith(contents[0])
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
@@ -65,7 +71,58 @@ def test_damage_is_named_and_nothing_is_overwritten(tmp_path):
         index.write_bytes(content)
         with pytest.raises(EvertagError, match=message):
             filled(tmp_path, [page("b")])
-    index.unlink()
-    with pytest.raises(EvertagError, match=r"index\.jsonl is missing"):
-        filled(tmp_path, [page("b")])
     assert pack.read_bytes() == bodies
+
+
+def first_release(folder, names):
+    """A store as the first release wrote it: nothing but bodies in the pack."""
+    pack, lines = b"", []
+    for each in map(page, names):
+        body = zlib.compress(each.body)
+        row = {"url": each.url, "published": "2026-01-02", "content_type": "text/html", "digest": each.id}
+        lines.append(json.dumps({"format": 1, "id": each.id, **row, "offset": len(pack), "size": len(body)}) + "\n")
+        pack += body
+    (folder / "bodies.pack").write_bytes(pack)
+    (folder / "index.jsonl").write_text("".join(lines))
+    return lines
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_index_cut_anywhere_or_lost_is_rebuilt(tmp_path, seed):
+    first_release(tmp_path, "abc" if seed % 2 else "")
+    store, edit = filled(tmp_path, map(page, "abcde")), Page("b", page("b").url, b"edited")
+    store.revise(edit, Visit(etag="2"))
+    version, index = store.version, tmp_path / "index.jsonl"
+    os.truncate(index, random.Random(seed).randrange(index.stat().st_size))
+    if seed < 2:
+        index.unlink()
+    assert PageStore(tmp_path).version == store.version == version
+    store.add(page("f"))
+    reopened = PageStore(tmp_path)
+    assert (reopened.copies("b"), reopened.visits()["b"].etag) == ([page("b"), edit], "2")
+    assert list(reopened.read("acdef")) == list(map(page, "acdef"))
+    assert len(index.read_bytes().splitlines()) == 7
+
+
+def test_a_cut_index_of_the_first_release_is_refused_but_a_kills_leftover_is_not(tmp_path):
+    lines = first_release(tmp_path, "abcd")
+    bodies = (tmp_path / "bodies.pack").read_bytes()
+    (tmp_path / "index.jsonl").write_text("".join(lines[:2]) + lines[2][:9])
+    with pytest.raises(EvertagError, match=r"index\.jsonl is missing or cut short"):
+        filled(tmp_path, [page("e")])
+    (tmp_path / "index.jsonl").write_text("".join(lines[:3]) + lines[3][:9])
+    assert list(filled(tmp_path, [page("e")]).read("abce")) == list(map(page, "abce"))
+    assert (tmp_path / "bodies.pack").read_bytes().startswith(bodies)
+
+
+def test_a_cut_pack_is_refused_with_a_way_on(tmp_path):
+    filled(tmp_path, map(page, "abc"))
+    index, pack = tmp_path / "index.jsonl", tmp_path / "bodies.pack"
+    lines = index.read_text().splitlines(keepends=True)
+    size = json.loads(lines[2])["offset"] + 5
+    os.truncate(pack, size)
+    with pytest.raises(EvertagError, match=r"bodies\.pack is cut short.*the first 2 lines"):
+        filled(tmp_path, [page("d")])
+    assert pack.stat().st_size == size
+    index.write_text("".join(lines[:2]))
+    assert list(filled(tmp_path, map(page, "cd")).read("abcd")) == list(map(page, "abcd"))
