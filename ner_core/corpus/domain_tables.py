@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ner_core.corpus.hashing import Array
 from ner_core.store.paths import TrackPaths
 from ner_core.store.shards import ID, ShardedTable
 
@@ -43,6 +46,20 @@ ENTITIES = pa.schema(
 )
 # `name` is the text or its alias. A mention that the list of names added has no score and no model.
 MENTIONS = ENTITIES.append(pa.field("name", pa.string()))
+
+
+def sentence_rows(mentions: pa.Table, sentences: pa.Table) -> Array:
+    """The row of the sentence that each mention starts in. Both tables must be of the same texts."""
+    documents = pc.unique(sentences[ID])
+
+    def positions(rows: pa.Table) -> Array:
+        document = pc.index_in(rows[ID], documents).to_numpy().astype(np.int64)
+        part = 2 * document + pc.equal(rows["part"], "text").to_numpy()
+        return (part << 32) + rows["start"].to_numpy()
+
+    starts = positions(sentences)
+    order = starts.argsort()
+    return order[starts[order].searchsorted(positions(mentions), "right") - 1]
 
 
 class DomainTables(NamedTuple):

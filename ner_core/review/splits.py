@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ner_core.corpus.hashing import Array
+from ner_core.corpus.layers import layered
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.splitting import sentence_bounds, split_record
 from ner_core.corpus.units import text_keys
@@ -21,25 +21,12 @@ from ner_core.formats.account import Account
 from ner_core.formats.doccano import AS_GUESSED, SPLIT
 from ner_core.formats.label_studio import SKIPPED
 from ner_core.formats.labels import read_label_paths, with_one_spelling
+from ner_core.review.coverage import Gap, with_coverage
+from ner_core.review.sentence import Review, Sentence
 from ner_core.review.settings import LabelFiles
 
 _SPLITS = ("train", "dev", "test")  # a sentence that is in several belongs to the last
 _UNDATED = float("-inf")
-
-
-class Review(NamedTuple):
-    """The greatest of a sentence's reviews holds. Nothing here changes when the files are copied."""
-
-    time: float
-    is_correction: bool  # and not a guess that was left as it was
-    file_rank: int  # in the order of the config, then of the names
-
-
-class Sentence(NamedTuple):
-    record: Record
-    file: Path
-    split: str
-    review: Review | None  # if it comes from a labelling tool
 
 
 @dataclass(frozen=True)
@@ -51,7 +38,8 @@ class Splits:
     held_out: Array  # the keys of dev and test
     settled: Array  # the keys of all that was labelled or skipped
     corrected: int
-    skipped: int
+    skipped: Array  # the key of each sentence of a skipped task
+    gaps: list[Gap]
     unordered: list[tuple[Sentence, Sentence]]  # a review that holds, and another that differs and has no time
 
 
@@ -97,12 +85,14 @@ def same_sentences(sentences: Sequence[Sentence], lang: Lang) -> list[list[int]]
 
 
 def _newest(sentences: Sequence[Sentence], lang: Lang) -> tuple[list[Sentence], list[tuple[Sentence, Sentence]]]:
-    """A sentence's newest review takes the place of all its other copies, and does not change its split."""
+    """A sentence's newest review replaces its other copies for the types that it covers, and keeps their split."""
     kept, unordered = dict(enumerate(sentences)), []
     for group in same_sentences(sentences, lang):
         if reviews := [(review, place) for place in group if (review := sentences[place].review)]:
             split = max((kept.pop(place).split for place in group), key=_SPLITS.index)
-            kept[group[0]] = newest = sentences[max(reviews)[1]]._replace(split=split)
+            oldest_first = [place for place in group if not sentences[place].review] + [at for _, at in sorted(reviews)]
+            record = layered([sentences[place].record for place in oldest_first], lang)
+            kept[group[0]] = newest = sentences[oldest_first[-1]]._replace(record=record, split=split)
             undated = (
                 sentences[place] for review, place in reviews if review.time == _UNDATED and review.is_correction
             )
@@ -110,26 +100,35 @@ def _newest(sentences: Sequence[Sentence], lang: Lang) -> tuple[list[Sentence], 
     return [kept[place] for place in sorted(kept)], unordered
 
 
-def _keys(sentences: Sequence[Sentence], lang: Lang) -> tuple[Array, Array]:
-    """A key for each sentence as raw text would be split, and the place of the one that it is in."""
+def piece_keys(records: Sequence[Record], lang: Lang) -> tuple[Array, Array]:
+    """A key for each sentence as raw text would be split, and the place of the record that it is in."""
     pieces = [
-        (place, sentence.record.text[start:end])
-        for place, sentence in enumerate(sentences)
-        for start, end in sentence_bounds(sentence.record.text, lang)
+        (place, record.text[start:end])
+        for place, record in enumerate(records)
+        for start, end in sentence_bounds(record.text, lang)
     ]
     return text_keys([text for _, text in pieces], lang), np.array([place for place, _ in pieces], np.intp)
 
 
+def _keys(sentences: Sequence[Sentence], lang: Lang) -> Array:
+    return np.unique(piece_keys([sentence.record for sentence in sentences], lang)[0])
+
+
+def places_among(records: Sequence[Record], keys: Array, lang: Lang) -> set[int]:
+    """The places of the records that hold a sentence with one of these keys."""
+    own, owners = piece_keys(records, lang)
+    return set(owners[np.isin(own, keys)].tolist())
+
+
 def read_splits(files: LabelFiles, lang: Lang, accounts: list[Account] | None = None) -> Splits:
     seen = _sentences(files, lang, accounts)
-    labelled = [sentence for sentence in seen if SKIPPED not in sentence.record.extra]
+    labelled, gaps = with_coverage([sentence for sentence in seen if SKIPPED not in sentence.record.extra], files)
     newest, unordered = _newest(labelled, lang)
     given, dev, test = ([sentence for sentence in newest if sentence.split == split] for split in _SPLITS)
     if not any(one.record.spans for one in dev) and (own := [one for one in dev if SPLIT not in one.record.extra]):
         raise EvertagError(f"The dev labels ({own[0].file}) hold no entity, so they cannot score a model.")
-    held_out = np.unique(_keys([*dev, *test], lang)[0])
-    keys, owners = _keys(given, lang)
-    overlap = set(owners[np.isin(keys, held_out)].tolist())
+    held_out = _keys([*dev, *test], lang)
+    overlap = places_among([sentence.record for sentence in given], held_out, lang)
     if given and len(overlap) == len(given):
         raise EvertagError("Every train sentence is in dev or test too. Give them sentences of their own.")
     return Splits(
@@ -138,8 +137,9 @@ def read_splits(files: LabelFiles, lang: Lang, accounts: list[Account] | None = 
         test=test,
         overlap=[given[place] for place in sorted(overlap)],
         held_out=held_out,
-        settled=np.unique(_keys(seen, lang)[0]),
+        settled=_keys(seen, lang),
         corrected=len(labelled) - len(newest),
-        skipped=len(seen) - len(labelled),
+        skipped=text_keys([one.record.text for one in seen if SKIPPED in one.record.extra], lang),
+        gaps=gaps,
         unordered=unordered,
     )

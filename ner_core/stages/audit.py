@@ -12,7 +12,8 @@ from ner_core.formats.account import Account, descriptions, listed, warnings_of
 from ner_core.formats.catalogue import read_entries
 from ner_core.formats.documents import read_documents
 from ner_core.results.names import Names
-from ner_core.review.splits import Sentence, Splits, read_splits, same_sentences
+from ner_core.review.sentence import Sentence
+from ner_core.review.splits import Splits, read_splits, same_sentences
 from ner_core.stages.track import Track
 
 RARE_IN_TRAIN, RARE_IN_DEV = 20, 10
@@ -95,6 +96,7 @@ def _labels(track: Track, splits: Splits) -> Iterator[Problem]:
     yield from _predictions(sentences)
     yield from _contradictions(sentences, track.lang)
     yield from _types(splits, track.config.labels.types)
+    yield from (Problem("warning", str(gap)) for gap in splits.gaps)
     if splits.overlap:
         head = f"Train sentences that are in dev or test too, and so are not learned from: {len(splits.overlap):,}."
         yield Problem("warning", listed(head, [_quoted(sentence) for sentence in splits.overlap]))

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from ner_core.corpus.record_tables import read_records
 from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import paired_interval, score
+from ner_core.review.contender import marked
 from ner_core.stages.labels import DEV
 from ner_core.stages.pools import POOL
+from ner_core.stages.scoring import contender_of
 from ner_core.stages.track import Track
 from ner_core.store.versions import Versions
 from ner_core.tagging.tagger import Tagger
@@ -39,9 +41,10 @@ class Comparison:
     gained: Counter[Mention]
     lost: Counter[Mention]
     changes: list[Change]  # empty without a dev set
+    left_out: int  # dev sentences that either model learned
 
 
-def _only_in(these: Sequence[Record], those: Sequence[Record], gold: Sequence[Record] | None) -> Counter[Mention]:
+def _only_in(these: Sequence[Record], those: Sequence[Record], gold: Sequence[Record]) -> Counter[Mention]:
     found: Counter[Mention] = Counter()
     for index, (this, that) in enumerate(zip(these, those, strict=True)):
         others, right = ({span[:3] for span in record.spans} for record in (that, gold[index] if gold else that))
@@ -74,20 +77,20 @@ def explain(gold: Sequence[Record], first: Sequence[Record], second: Sequence[Re
 
 
 def compare(track: Track, first: str, second: str) -> Comparison:
-    """Compare on the current dev set, or without one on a sample of the pools."""
+    """Compare on the current dev sentences that neither model learned, or without any on a sample of the pools."""
     registry, labels = track.registry, Versions(track.paths.labels).current()
-    gold = read_records(labels / DEV) if labels and (labels / DEV).exists() else None
-    pools = (Versions(track.paths.pool(domain)).current() for domain in track.domains)
-    texts = gold or [record for pool in pools if pool for record in read_records(pool / POOL)[:_POOL_SAMPLE]]
-    inputs, tagged = [], []
-    for version in (first, second):
-        tagger, model = Tagger.load(registry.folder(version)), registry.model(version)
-        inputs.append({"recipe": model.recipe, **model.inputs})
-        tagged.append(tagger.tag(record.text for record in texts))
+    dev = read_records(labels / DEV) if labels and (labels / DEV).exists() else []
+    gold, *tagged = marked(dev, contender_of(track, first), contender_of(track, second))
+    if not gold:
+        pools = (Versions(track.paths.pool(domain)).current() for domain in track.domains)
+        texts = [record.text for pool in pools if pool for record in read_records(pool / POOL)[:_POOL_SAMPLE]]
+        tagged = [Tagger.load(registry.folder(version)).tag(texts) for version in (first, second)]
+    inputs = [{"recipe": model.recipe, **model.inputs} for model in map(registry.model, (first, second))]
     pairs = {name: (inputs[0].get(name), inputs[1].get(name)) for name in inputs[0] | inputs[1]}
     return Comparison(
         inputs={name: pair for name, pair in pairs.items() if pair[0] != pair[1]},
         gained=_only_in(tagged[1], tagged[0], gold),
         lost=_only_in(tagged[0], tagged[1], gold),
         changes=explain(gold, *tagged) if gold else [],
+        left_out=len(dev) - len(gold),
     )

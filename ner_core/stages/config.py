@@ -14,7 +14,7 @@ from ner_core.errors import EvertagError, unknown_name
 from ner_core.formats.settings import Encoding
 from ner_core.learn.recipes import Recipe, recipe_named
 from ner_core.results.settings import ObjectSettings
-from ner_core.review.settings import LabelFiles, ReviewSettings
+from ner_core.review.settings import GateSettings, LabelFiles, ReviewSettings
 from ner_core.settings import ProjectPath, Settings, one_or_many, paths_from_root
 from ner_core.stages.sources import Source
 
@@ -55,11 +55,6 @@ class SegmenterSettings(Settings):
 class PoolSettings(Settings):
     size: PositiveInt = 50_000
     refresh: Share = 0.1
-
-
-class GateSettings(Settings):
-    type_drop: Share = 0.1
-    type_support: PositiveInt = 30
 
 
 class TrackConfig(Settings):

@@ -1,87 +1,64 @@
-"""The gate: nothing replaces the model in use unless it scores at least as well on the current dev set."""
+"""The gate as stages: `candidate` is judged when it is made, and `champion` is the model in use."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ner_core.corpus.record_tables import read_records
-from ner_core.learn.evaluation import evaluate
-from ner_core.stages.config import GateSettings
+from ner_core.errors import EvertagError
+from ner_core.review.contender import Contender
+from ner_core.review.scored import Scored
+from ner_core.review.verdict import Verdict, verdict
 from ner_core.stages.labels import LabelsResult
 from ner_core.stages.learning import Learning, LearningResult
 from ner_core.stages.result import Check, Result
+from ner_core.stages.scoring import contender_of, scored
 from ner_core.stages.stage import CheckKind, NotReadyError, Stage, Work, stage
 from ner_core.stages.track import Track
 from ner_core.store.digests import DIGESTS, check_digests, write_digests
-from ner_core.store.files import file_digest
-from ner_core.store.registry import Registry
 from ner_core.tagging.tagger import Tagger
-
-DevScores = dict[str, Any]  # f1, and for each label in by_type its f1 and support
-_MENTIONS_TO_BEAT_WEAK = 100
 
 
 class ChampionResult(Result):
     decision: str
     inputs: dict[str, str]
-    dev_f1: float | None
-    dev_f1_by_type: dict[str, float]
+    dev: Scored | None = None
+    test: Scored | None = None
 
     def outputs(self) -> list[Path]:
         """None: models are the user's, and only housekeeping removes one."""
         return []
 
-
-def verdict(candidate: DevScores, champion: DevScores, settings: GateSettings) -> Check:
-    comparison = f"F1 {100 * candidate['f1']:.2f} against the champion's {100 * champion['f1']:.2f}"
-    if candidate["f1"] < champion["f1"]:
-        return Check(False, f"Refused: {comparison}.")
-    for label, before in champion["by_type"].items():
-        after = candidate["by_type"].get(label, {"f1": 0.0})
-        if before["support"] >= settings.type_support and before["f1"] - after["f1"] > settings.type_drop:
-            fall = f"{label} falls from {100 * before['f1']:.1f} to {100 * after['f1']:.1f}"
-            return Check(False, f"Refused: {fall} on {before['support']} dev mentions, despite {comparison}.")
-    return Check(True, f"Passed: {comparison}.")
+    def shown(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {"decision": self.decision, "inputs": self.inputs}
+        for split, own in (("dev", self.dev), ("test", self.test)):
+            if own:
+                by_type = {label: of_type.f1 for label, of_type in own.by_type.items()}
+                shown |= {split: str(own), f"{split}_f1": own.f1, f"{split}_f1_by_type": by_type}
+        return shown
 
 
-def _dev_scores(registry: Registry, version: str, labels: LabelsResult | None) -> DevScores | None:
-    """A model's scores on the current dev set, worked out once for each dev set."""
-    dev = labels.dev_file if labels else None
-    if dev is None:
-        return None
-    known, digest = registry.model(version).scores, file_digest(dev)
-    if known and known["dev"] == digest:
-        return known
-    # Each model finds the words for itself, with its own dictionary.
-    found = evaluate(Tagger.load(registry.folder(version)), [replace(one, words=None) for one in read_records(dev)])
-    by_type = {label: {"f1": float(of.f1), "support": int(of.support)} for label, of in found.by_type.items()}
-    scores = {"dev": digest, "f1": float(found.f1), "by_type": by_type}
-    registry.amend(version, scores=scores)
-    return scores
+def _best_earlier(track: Track, *others: str) -> Contender | None:
+    """One that is lost or damaged must not stop the gate, which still has the champion to compare with."""
+    version = track.registry.best
+    with suppress(EvertagError, FileNotFoundError):
+        if version and version not in others:
+            _mend(track, version)
+            return contender_of(track, version)
+    return None
 
 
-def _judge(track: Track, candidate: str, labels: LabelsResult) -> Check:
-    registry, scores = track.registry, _dev_scores(track.registry, candidate, labels)
-    champion = registry.champion
-    standing = f"F1 {100 * scores['f1']:.2f}" if scores else "unscored, since there is no dev set"
+def _judge(track: Track, candidate: str, labels: LabelsResult) -> Verdict:
+    champion, score = track.registry.champion, scored(track, candidate, "dev", labels.dev_file)
     if champion is None or champion == candidate:
-        return Check(True, f"{'The first model' if champion is None else 'Already the champion'}: {standing}.")
-    champion_scores, mentions = _dev_scores(registry, champion, labels), sum(labels.train_mentions.values())
-    was_weak, is_weak = ("weak_labels" in registry.model(version).inputs for version in (champion, candidate))
-    if scores and champion_scores:
-        check = verdict(scores, champion_scores, track.config.gate)
-    elif registry.model(champion).scores:
-        check = Check(False, "Refused: the champion was scored, and there is no longer a dev set to compare them on.")
-    elif is_weak and not was_weak:
-        check = Check(False, "Refused: the champion learned from labels, and now there are none.")
-    elif was_weak and not is_weak and mentions < _MENTIONS_TO_BEAT_WEAK:
-        few = f"{mentions} labelled mentions are unlikely to beat the champion's weak labels"
-        check = Check(False, f"Refused: {few}. Label {_MENTIONS_TO_BEAT_WEAK}, or a dev set to compare them on.")
-    else:
-        check = Check(True, f"Passed {standing}.")
-    registry.amend(candidate, refusal=None if check.passed else check.message)
-    return check
+        standing = f"F1 {score}" if score else "unscored, since there is no dev set"
+        return Verdict(True, f"{'Already the champion' if champion else 'The first model'}: {standing}.", not champion)
+    models = contender_of(track, candidate), contender_of(track, champion), _best_earlier(track, candidate, champion)
+    found = verdict(*models, read_records(labels.dev_file) if labels.dev_file else [], track.config.gate)
+    track.registry.amend(candidate, refusal=None if found.passed else found.message)
+    return found
 
 
 def _submit(candidate: Learning, work: Work) -> LearningResult:
@@ -89,8 +66,8 @@ def _submit(candidate: Learning, work: Work) -> LearningResult:
     assert result.path is not None
     with track.lock("models"):
         track.registry.register(result.path, track.config.recipe, result.inputs)
-        check = _judge(track, result.version, work.need(LabelsResult))
-    return result.model_copy(update={"checks": {"gate": check}})
+        found = _judge(track, result.version, work.need(LabelsResult))
+    return result.model_copy(update={"checks": {"gate": Check(found.passed, found.message)}})
 
 
 def with_gate(candidate: Learning) -> Stage:
@@ -99,7 +76,7 @@ def with_gate(candidate: Learning) -> Stage:
         candidate.as_stage(),
         make=partial(_submit, candidate),
         outside=lambda track, _: (track.config.gate, track.registry.pinned),
-        checks={"gate": CheckKind("The candidate scores at least as well as the champion on dev.", "notice")},
+        checks={"gate": CheckKind("The candidate may replace the champion.", "notice")},
     )
 
 
@@ -128,24 +105,26 @@ def champion(work: Work) -> ChampionResult:
     labels, candidate = work.find(LabelsResult), work.find(LearningResult)
     with track.lock("models"):
         version, decision = registry.champion, "No candidate has learned from the present labels."
+        is_best = False
         if registry.pinned:
             version, decision = registry.pinned, "Pinned until `evertag promote --release`."
         elif labels and candidate and candidate.inputs["labels"] == labels.version:
-            passed, decision = _judge(track, candidate.version, labels)
+            passed, decision, is_best = _judge(track, candidate.version, labels)
             version = candidate.version if passed else version
         if not version:
             raise NotReadyError("No model has been trained yet. Materialise `candidate` first.")
         _mend(track, version)
-        registry.crown(version)
-        scores = _dev_scores(registry, version, labels)
+        registry.crown(version, is_best)
+        dev = scored(track, version, "dev", labels.dev_file if labels else None)
+        test = scored(track, version, "test", labels.test_file if labels else None)
     return ChampionResult(
         version=version,
         summary=f"{version}. {decision}",
         path=track.paths.champion,
         decision=decision,
         inputs=registry.model(version).inputs,
-        dev_f1=scores["f1"] if scores else None,
-        dev_f1_by_type={label: of["f1"] for label, of in scores["by_type"].items()} if scores else {},
+        dev=dev,
+        test=test,
     )
 
 
@@ -157,4 +136,4 @@ def pin(track: Track, version: str | None) -> None:
             Tagger.load(track.registry.folder(version))
         track.registry.pin(version)
         if version:
-            track.registry.crown(version)
+            track.registry.crown(version, is_best=True)  # or the gate would hold a person's choice against them

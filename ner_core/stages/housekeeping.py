@@ -38,9 +38,9 @@ def _prune_models(track: Track) -> int:
         models = registry.models()
         champions = sorted((model for model in models if model.promoted), key=lambda model: model.promoted or "")
         old = {model.version for model in models[keep:]} - {model.version for model in champions[-keep:]}
-        old -= {registry.champion, registry.candidate, registry.pinned}
+        old -= {registry.champion, registry.candidate, registry.pinned, registry.best}
         for version in (old := old and old - _models_in_rows(track)):
-            remove(registry.folder(version))
+            registry.discard(version)
     return len(old)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from ner_core.corpus.hashing import Array
-from ner_core.corpus.record_tables import write_records
+from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.formats.account import Account
 from ner_core.formats.doccano import SPLIT
@@ -22,7 +23,9 @@ from ner_core.stages.words import open_segmenter, segmenter_version
 from ner_core.store.parquet import read_table, write_table
 from ner_core.store.versions import Versions
 
-TRAIN, DEV, _HELD_OUT, _SETTLED = "train.parquet", "dev.parquet", "held_out.parquet", "settled.parquet"
+TRAIN, DEV, TEST = "train.parquet", "dev.parquet", "test.parquet"
+_ASIDE = "aside.parquet"  # labelled, but neither learned from nor scored on
+_HELD_OUT, _SETTLED, _SKIPPED = "held_out.parquet", "settled.parquet", "skipped.parquet"
 
 
 class LabelsResult(FilesResult):
@@ -36,10 +39,20 @@ class LabelsResult(FilesResult):
     train_also_held_out: int
     corrected: int
     skipped: int
+    not_covered: list[str] = []
 
     @property
     def dev_file(self) -> Path | None:
         return self.path / DEV if self.dev else None
+
+    @property
+    def test_file(self) -> Path | None:
+        return self.path / TEST if (self.path / TEST).exists() else None
+
+    def records(self) -> list[Record]:
+        """Every labelled sentence. Of two copies, the later one holds."""
+        files = (self.path / name for name in (_ASIDE, TRAIN, DEV, TEST))
+        return [record for file in files if file.exists() for record in read_records(file)]
 
     def held_out_keys(self) -> Array:
         """Of the dev and test sentences, which nothing may learn from."""
@@ -49,10 +62,13 @@ class LabelsResult(FilesResult):
         """Of every sentence that someone has labelled or skipped."""
         return read_table(self.path / _SETTLED)["key"].to_numpy()
 
+    def skipped_keys(self) -> Array:
+        file = self.path / _SKIPPED
+        return read_table(file)["key"].to_numpy() if file.exists() else np.zeros(0, np.uint64)
+
 
 def label_files(track: Track) -> tuple[Path, ...]:
-    files = track.config.labels
-    return (*files.train, *files.dev, *files.test)
+    return track.config.labels.paths
 
 
 def _with_words(records: list[Record], track: Track) -> list[Record]:
@@ -68,10 +84,11 @@ def _mentions_by_type(records: Sequence[Record]) -> dict[str, int]:
 
 
 def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ()) -> LabelsResult:
-    train, dev = ([sentence.record for sentence in split] for split in (splits.train, splits.dev))
+    parts = (splits.train, splits.dev, splits.test, splits.overlap)
+    train, dev, test, aside = ([sentence.record for sentence in part] for part in parts)
     sampled = sum(SPLIT in record.extra for record in dev)
     if not any(record.spans for record in dev):
-        dev = []  # the first few of a sample may hold no entity
+        dev, aside = [], aside + dev  # the first few of a sample may hold no entity
 
     def write(folder: Path) -> None:
         write_records(folder / TRAIN, _with_words(train, track))
@@ -79,12 +96,19 @@ def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ())
         write_table(folder / _SETTLED, pa.table({"key": splits.settled}))
         if dev:
             write_records(folder / DEV, _with_words(dev, track))
+        for name, records in ((TEST, test), (_ASIDE, aside)):
+            if records:
+                write_records(folder / name, records)
+        if len(splits.skipped):
+            write_table(folder / _SKIPPED, pa.table({"key": splits.skipped}))
 
     summary = f"{len(train):,} train and {len(dev):,} dev sentences"
     if splits.corrected:
         summary += f"; {splits.corrected:,} replaced by newer corrections"
     if splits.overlap:
         summary += f"; {len(splits.overlap):,} more were left out of train because dev or test has them"
+    for label, count in sorted(Counter(label for record in train + dev for label in record.uncovered).items()):
+        summary += f"; {count:,} do not cover {label}"
     folder = Versions(track.paths.labels).publish(write)
     return LabelsResult(
         version=folder.name,
@@ -99,7 +123,8 @@ def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ())
         dev_from_queue=sampled,
         train_also_held_out=len(splits.overlap),
         corrected=splits.corrected,
-        skipped=splits.skipped,
+        skipped=len(splits.skipped),
+        not_covered=list(map(str, splits.gaps)),
     )
 
 

@@ -34,6 +34,7 @@ class Registration:
     scores: dict[str, Any] | None = None  # on the dev set that it was last scored on
     promoted: str | None = None
     refusal: str | None = None
+    test_scores: dict[str, Any] | None = None  # of a champion
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,15 @@ class Registry:
 
     def _entry(self, version: str) -> Path:
         return self.paths.models / f"{version}.json"
+
+    def kept_tags(self, version: str) -> Path:
+        """What the model has said of dev and test sentences. It can be made again."""
+        return self.paths.models / f".{version}.tags.parquet"
+
+    def discard(self, version: str) -> None:
+        """Remove a model, and keep its entry."""
+        remove(self.kept_tags(version))
+        remove(self.folder(version))
 
     def model(self, version: str) -> Registration:
         return Registration(**read_json(self._entry(version)))
@@ -104,6 +114,11 @@ class Registry:
     def champion(self) -> str | None:
         return self._roles().get("champion") or self._linked() or self._promoted_last()
 
+    @property
+    def best(self) -> str | None:
+        """The best champion so far, which every candidate must keep up with."""
+        return self._roles().get("best") or self.champion
+
     def _linked(self) -> str | None:
         return self.paths.champion.readlink().name if self.paths.champion.is_symlink() else None
 
@@ -112,7 +127,8 @@ class Registry:
         dated = [(model.promoted, model.version) for model in self.history() if model.promoted]
         return max(dated)[1] if dated else None
 
-    def crown(self, version: str) -> None:
+    def crown(self, version: str, is_best: bool = False) -> None:
+        self._set_role("best", version if is_best else self.best)
         if version != self.champion:
             self.amend(version, promoted=_now(), refusal=None)
         self._set_role("champion", version)

@@ -30,8 +30,10 @@ def compare(first: str, second: str, project: Path, track: str | None) -> None:
         title = f"Mentions {verb}: {mentions.total():,}" + (f", {right:,} of them right" if found.changes else "")
         rows = [(m.label, m.text, count, marks[m.right]) for m, count in mentions.most_common(_SHOWN)]
         print_table(title, ["label", "text", "times", "on dev"], rows)
+    if found.left_out:
+        print(f"Dev sentences that are left out, since A or B learned from them: {found.left_out:,}.")
     if not found.changes:
-        print("There is no dev set, so no F1. The mentions are from a sample of the pool.")
+        print("There is no dev sentence to score on, so no F1. The mentions are from a sample of the pool.")
         return
     scores = [
         (name, f"{100 * a:.1f}", f"{100 * b:.1f}", f"{100 * (b - a):+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}")

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -34,26 +34,47 @@ def _standing(registry: "Registry", model: "Registration") -> str:
     return "refused" if model.refusal else "former champion" if model.promoted else "candidate"
 
 
+def _score(scores: dict[str, Any] | None) -> str:
+    if not scores:
+        return "unscored"
+    interval = f" ({100 * scores['low']:.1f} to {100 * scores['high']:.1f})" if "low" in scores else ""
+    return f"{100 * scores['f1']:.2f}{'*' * scores.get('tuned', True)}{interval}"
+
+
+def _print_models(track: "Track") -> None:
+    from ner_core.formats.account import printable
+
+    registry, rows = track.registry, []
+    listed = registry.models()
+    has_test = any(model.test_scores for model in listed)
+    for model in listed:
+        scores = [_score(model.scores), *[_score(model.test_scores)] * has_test]
+        inputs = " ".join(f"{name}={version[:8]}" for name, version in model.inputs.items())
+        trained = model.registered[:16].replace("T", " ")
+        rows.append((model.version, _standing(registry, model), *scores, model.recipe, trained, inputs))
+    header = ["version", "standing", "dev F1", *["test F1"] * has_test, "recipe", "trained (UTC)", "inputs"]
+    print_table(track.name, header, rows)
+    if any(model.scores for model in listed):
+        print("Each score is on the set of its time, with its 95% interval. * The set also tuned that model.")
+    if listed and listed[0].refusal:
+        print(f"{listed[0].version}: {printable(listed[0].refusal)}")
+
+
 @click.command()
 @project_option
 @track_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, a model a line.")
 def models(project: Path, track: str | None, as_json: bool) -> None:
-    """List model versions, newest first, with their dev scores and inputs."""
+    """List model versions, newest first, with their scores and inputs."""
     import json
     from dataclasses import asdict
 
-    from ner_core.store.registry import Registry
     from pipelines.project import load_project
 
     for chosen in load_project(project).chosen(track):
-        registry, rows = Registry(chosen.paths), []
-        for model in registry.models():
-            standing = _standing(registry, model)
-            if as_json:
-                print(json.dumps({"track": chosen.name, "standing": standing, **asdict(model)}, ensure_ascii=False))
-            score = f"{100 * model.scores['f1']:.2f}" if model.scores else "unscored"
-            inputs = " ".join(f"{name}={version[:8]}" for name, version in model.inputs.items())
-            rows.append((model.version, standing, score, model.recipe, model.registered[:16].replace("T", " "), inputs))
-        if not as_json:
-            print_table(chosen.name, ["version", "standing", "dev F1", "recipe", "trained (UTC)", "inputs"], rows)
+        if as_json:
+            for model in chosen.registry.models():
+                row = {"track": chosen.name, "standing": _standing(chosen.registry, model), **asdict(model)}
+                print(json.dumps(row, ensure_ascii=False))
+        else:
+            _print_models(chosen)

@@ -16,7 +16,7 @@ tracks:
       # - files: texts/          # your own text, HTML or tables; each subfolder is a domain
     labels:                      # model-written starters: replace them with your own files or folders
       train: starter/relics/train.jsonl
-      dev: starter/relics/dev.jsonl
+      # dev: dev.jsonl           # models are unscored until you give one, or label the review queue's sample
     dictionaries:
       - starter/relics/catalogue.csv
     objects:                     # a table with a row for each object
@@ -32,6 +32,5 @@ tracks:
       - site: dantri
     labels:
       train: starter/news/train.jsonl
-      dev: starter/news/dev.jsonl
     pool:
       size: 16000                # sentences a domain

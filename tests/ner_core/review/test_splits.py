@@ -95,7 +95,7 @@ def test_neither_a_correction_nor_the_wrong_folder_moves_a_sentence(files):
 def test_a_skipped_task_is_no_label_and_removes_none(files):
     skipped = [task(text, "GUESS", 9, skipped=True) for text in (BRONZE, JADE)]
     splits = read_splits(files(train_a=[plain(BRONZE)], train_b=skipped), "zh")
-    assert (labels_of(splits.train), splits.skipped, len(splits.settled)) == ([(BRONZE, "CRD")], 2, 2)
+    assert (labels_of(splits.train), len(splits.skipped), len(splits.settled)) == ([(BRONZE, "CRD")], 2, 2)
 
 
 def test_an_empty_doccano_task_is_a_label_only_if_someone_made_it_so(files):

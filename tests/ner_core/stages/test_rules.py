@@ -9,28 +9,8 @@ import pytest
 from ner_core.corpus.records import Record, Span
 from ner_core.errors import EvertagError, plain_faults
 from ner_core.stages.comparison import explain
-from ner_core.stages.config import GateSettings
-from ner_core.stages.gate import verdict
 from ner_core.stages.health import pages_have_text, steady_mention_rate, still_publishing
 from ner_core.stages.track import BusyError
-
-
-def scores(f1, common, rare):
-    return {"f1": f1, "by_type": {"PER": {"f1": common, "support": 30}, "MISC": {"f1": rare, "support": 29}}}
-
-
-@pytest.mark.parametrize(
-    ("candidate", "passes"),
-    [
-        (scores(0.8, 0.8, 0.8), True),
-        (scores(0.799, 0.9, 0.9), False),
-        (scores(0.85, 0.71, 0.8), True),
-        (scores(0.85, 0.69, 0.8), False),
-        (scores(0.85, 0.8, 0.0), True),  # too few examples to tell
-    ],
-)
-def test_the_gate(candidate, passes):
-    assert verdict(candidate, scores(0.8, 0.8, 0.8), GateSettings()).passed is passes
 
 
 @pytest.mark.parametrize(

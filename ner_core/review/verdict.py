@@ -1,0 +1,157 @@
+"""Whether a candidate may replace the champion, and why. docs/gate.md gives the rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ner_core.corpus.records import Record
+from ner_core.learn.evaluation import Scores, paired_interval, score
+from ner_core.review.contender import Contender, fair_to_both
+from ner_core.review.settings import GateSettings
+
+STARTER = "evertag_starter"  # marks the labels that `evertag init` gives, which are there to be replaced
+_TAIL = 0.1  # a fall is beyond noise if no more than this share of dev's resamples show none
+_TYPE_TAIL = 0.01  # less, since each type is one more chance of a false alarm
+_ENOUGH_MENTIONS = 50  # a smaller dev set may miss even a large fall
+_KEPT_SHARE = 0.7  # of the labelled mentions; a model with fewer has lost much
+_MENTIONS_TO_BEAT_WEAK = 100
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    message: str
+    is_best: bool = False  # later candidates must keep up with this one
+
+
+def _mentions(records: Sequence[Record]) -> int:
+    return sum(len(record.spans) for record in records)
+
+
+@dataclass(frozen=True)
+class _Match:
+    """The candidate against one earlier model."""
+
+    name: str  # of the earlier model, in a sentence
+    old: Contender
+    new: Contender
+    dev: Sequence[Record]
+
+    @cached_property
+    def sides(self) -> list[list[Record]]:
+        return fair_to_both(self.dev, self.old, self.new)
+
+    @cached_property
+    def scores(self) -> list[Scores]:
+        gold, *found = self.sides
+        return [score(gold, own) for own in found]
+
+    @property
+    def dev_mentions(self) -> int:
+        return _mentions(self.sides[0])
+
+    @property
+    def lead(self) -> float:
+        return self.scores[1].f1 - self.scores[0].f1
+
+    @cached_property
+    def labelled_mentions(self) -> tuple[int, int]:
+        """The old model's and the new one's. Starter labels count only for a model that has no others."""
+        own = [[record for record in model.train if STARTER not in record.extra] for model in (self.old, self.new)]
+        before, after = own if own[1] else (self.old.train, self.new.train)
+        return _mentions(before), _mentions(after)
+
+    def __str__(self) -> str:
+        before, after = self.scores
+        text = f"F1 {100 * after.f1:.2f} against {100 * before.f1:.2f} for {self.name}"
+        if learned := len(self.dev) - len(self.sides[0]):
+            text += f", without the {learned:,} dev sentences that one of them learned"
+        if added := self.new.types - self.old.types:
+            text += f", leaving aside the new {', '.join(sorted(added))}"
+        return text
+
+    def _beyond_noise(self, tail: float, label: str | None = None) -> bool:
+        gold, old, new = self.sides
+        return paired_interval(gold, old, new, label, tail=tail).high < 0
+
+    def falls(self, settings: GateSettings) -> Iterator[str]:
+        if not self.dev_mentions:
+            return
+        if self.lead < 0 and self._beyond_noise(_TAIL):
+            yield f"{self}, which is more than the dev set's noise"
+        for label, before in self.scores[0].by_type.items():
+            after = self.scores[1].by_type.get(label, before)  # absent only if dev has none
+            is_large = before.support >= settings.type_support and before.f1 - after.f1 > settings.type_drop
+            if is_large and self._beyond_noise(_TYPE_TAIL, label):
+                fall = f"{label} falls from {100 * before.f1:.1f} to {100 * after.f1:.1f}"
+                yield f"{fall} on {before.support:,} dev mentions, which is more than noise ({self})"
+
+    @property
+    def loss(self) -> str:
+        """Of labels, in words, if it is large."""
+        before, after = self.labelled_mentions
+        if self.new.is_weak and not self.old.is_weak:
+            return f"{self.name} learned from labels, and now there are none"
+        if after < _KEPT_SHARE * before:
+            return f"it learned from {after:,} labelled mentions, and {self.name} from {before:,}"
+        return ""
+
+    @property
+    def gain(self) -> str:
+        """What the new model has learned and the old one has not, in words."""
+
+        def examples(model: Contender) -> set[object]:
+            return {(record.text, *record.spans, *record.uncovered) for record in model.train}
+
+        if count := len(examples(self.new) - examples(self.old)):
+            return f"{count:,} new or corrected sentence{'s' * (count > 1)}"
+        changed = {name.partition("/")[0] for name, _ in self.new.inputs.items() - self.old.inputs.items()}
+        return "new text" if "pool" in changed else "a new dictionary" if "dictionary" in changed else ""
+
+    @property
+    def is_won(self) -> bool:
+        """A model that lacks a type cannot guard it, and so cannot stay the best."""
+        before, after = self.labelled_mentions
+        return bool(self.new.types - self.old.types) or (self.lead >= 0 if self.dev_mentions else after >= before)
+
+
+def _unscored(match: _Match) -> tuple[bool, str]:
+    mentions = _mentions(match.new.train)
+    if match.old.is_weak and not match.new.is_weak and mentions < _MENTIONS_TO_BEAT_WEAK:
+        few = f"{mentions} labelled mentions are unlikely to beat the champion's weak labels"
+        return False, f"{few}. Label {_MENTIONS_TO_BEAT_WEAK}, or a dev set to compare them on"
+    lack = "no dev mention is fair to both models" if match.dev else "there is no dev set"
+    return True, f"{lack}, and it has not lost much of the champion's labels"
+
+
+def _decided(matches: Sequence[_Match], settings: GateSettings) -> tuple[bool, str]:
+    """The first match is with the champion."""
+    for match in matches:
+        if fall := next(match.falls(settings), None):
+            return False, f"{fall}; {match.loss}" if match.loss else fall
+        if match.loss and match.dev_mentions < _ENOUGH_MENTIONS:
+            return (
+                False,
+                f"{match.loss}, with {'too small a' if match.dev else 'no'} dev set to show that this does no harm",
+            )
+    match = matches[0]
+    if not match.dev_mentions:
+        return _unscored(match)
+    if match.lead >= 0:
+        return True, str(match)
+    if match.loss or not match.gain:
+        return False, f"{match}, and {match.loss or 'it has learned nothing new'}"
+    return True, f"{match}, which is within the dev set's noise, and it has learned {match.gain}"
+
+
+def verdict(
+    candidate: Contender, champion: Contender, best: Contender | None, dev: Sequence[Record], settings: GateSettings
+) -> Verdict:
+    """`best` is the best earlier champion, if that is another model, so that small losses cannot add up."""
+    matches = [_Match("the champion", champion, candidate, dev)]
+    if best:
+        matches.append(_Match(f"the earlier champion {best.version}", best, candidate, dev))
+    passed, reason = _decided(matches, settings)
+    if gone := champion.types - candidate.types:
+        reason += f". Its labels have no {', '.join(sorted(gone))}"
+    return Verdict(passed, f"{'Passed' if passed else 'Refused'}: {reason}.", passed and matches[-1].is_won)
