@@ -25,3 +25,10 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are absent: set EVERTAG_DATA to their folder")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "system":
+            item.add_marker(pytest.mark.slow)

@@ -54,17 +54,16 @@ def test_a_night_is_followed_in_its_log_and_shows_as_cancelled_when_it_is_stoppe
         page.goto(f"{ui.url}/locations/pipelines.definitions/jobs/evertag_night/playground")
         page.get_by_role("button", name="Launch Run").click()
         (run,) = machine.until(ui.runs)
-        page.goto(f"{ui.url}/runs/{run['runId']}?logs=query%3Apages")
-        page.get_by_text("relics/pages[collection]: 30 new of 30 pages").wait_for()
-        page.goto(f"{ui.url}/runs/{run['runId']}?logs=query%3Awaiting")
-        page.get_by_text("waiting for another run to finish with learning").wait_for()
+        page.goto(f"{ui.url}/runs/{run['runId']}")
+        page.get_by_text("relics: learning").wait_for()
+        page.get_by_text("relics/weak_labels: waiting for another run").wait_for()
         page.get_by_role("button", name="Terminate").click()
         page.get_by_role("dialog").get_by_role("button", name=re.compile("^Terminate")).click()
         assert ui.night(1)["status"] == "CANCELED"
 
     ui.launch_night()
     second = ui.night(2)
-    page.goto(f"{ui.url}/runs/{second['runId']}?logs=query%3AFindings")
+    page.goto(f"{ui.url}/runs/{second['runId']}")
     page.get_by_text(re.compile("was promoted.*Findings: none")).first.wait_for()
     assert [(run["jobName"], run["status"]) for run in ui.runs()] == [
         ("evertag_night", s) for s in ("CANCELED", "SUCCESS")
