@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-system lint ltp peers
+.PHONY: install demo docs test test-system lint ltp peers
 
 install: $(INSTALLED)
 
@@ -15,12 +15,15 @@ demo: $(INSTALLED)
 	test -f demo/evertag.yaml || $(BIN)/evertag init demo --demo
 	$(BIN)/evertag run --project demo
 
+docs: $(INSTALLED)
+	$(BIN)/python docs/make_settings.py
+
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --ignore tests/system
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 # The daemon's test mostly waits for the next minute, so one more worker than there are cores pays.
 test-system: $(INSTALLED)
-	$(BIN)/pytest -n 3 --dist worksteal tests/system
+	$(BIN)/pytest -n 3 --dist worksteal -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -35,7 +35,7 @@ def check_outcomes(stage: Stage, result: Result) -> list[dict[str, Any]]:
             "passed": bool(result.checks[name].passed),
             "description": result.checks[name].message,
             "severity": dg.AssetCheckSeverity.ERROR if kind.level == "error" else dg.AssetCheckSeverity.WARN,
-            "metadata": {"level": kind.level},
+            "metadata": {"a failure is": kind.level},
         }
         for name, kind in stage.checks.items()
     ]

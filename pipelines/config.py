@@ -1,4 +1,4 @@
-"""evertag.yaml, read and checked. docs/configuration.md describes each key."""
+"""evertag.yaml, read and checked. Each key's comment is its entry in docs/settings.md."""
 
 import re
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ from pipelines.alerts import AlertAddress
 
 
 class NightSettings(Settings):
-    cron: str = "0 2 * * *"
-    timezone: str = "UTC"
-    retag_limit: NonNegativeInt = 5000
-    webhook: AlertAddress | None = None
-    spread: bool = False
-    queue: str | None = None
-    training_queue: str | None = None
+    cron: str = "0 2 * * *"  # when the schedule runs, once it is turned on
+    timezone: str = "UTC"  # an IANA zone
+    retag_limit: NonNegativeInt = 5000  # the most old documents of a domain that a scheduled night retags
+    webhook: AlertAddress | None = None  # where to send alerts
+    spread: bool = False  # send the night's work through the instance's queue and launcher, a run for each domain
+    queue: str | None = None  # the Celery queue of the night itself
+    training_queue: str | None = None  # the Celery queue of learning, and of each track's update
 
     @field_validator("timezone")
     @classmethod
@@ -35,11 +35,12 @@ class NightSettings(Settings):
 
 
 class ProjectConfig(Settings):
-    tracks: dict[str, TrackConfig]
+    tracks: dict[str, TrackConfig]  # by name: a letter, then letters, digits and `_`
     night: NightSettings = NightSettings()
-    data: ProjectPath = Path("data")
+    data: ProjectPath = Path("data")  # where tables and models go
+    # the instance of `evertag run` and `evertag ui`, which ignore $DAGSTER_HOME
     dagster_home: ProjectPath = Path(".dagster")
-    demo: bool = False
+    demo: bool = False  # the sample site, on loopback, stands in for the built-in sites
 
     @field_validator("tracks")
     @classmethod

@@ -40,11 +40,11 @@ ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str | M
 class Pick(Settings):
     """One way to find a value. A `pattern` alone searches the page's source; otherwise it narrows what was found."""
 
-    selector: Selector | None = None
-    attribute: str | None = None
-    label: str | None = None
-    pattern: Pattern | None = None
-    replace: dict[str, str] = Field(default_factory=dict)
+    selector: Selector | None = None  # the element whose text is the value; a bare string stands for this key
+    attribute: str | None = None  # take this attribute of the element, and not its text
+    label: str | None = None  # take what follows this label in a table, a list or a "label: value" line
+    pattern: Pattern | None = None  # take this pattern's first group
+    replace: dict[str, str] = Field(default_factory=dict)  # text to replace in the value
 
     @model_validator(mode="after")
     def _finds_something(self) -> Self:
@@ -62,10 +62,11 @@ Picks = Annotated[tuple[_SelectorOrPick, ...], ONE_OR_MORE]  # the first that fi
 
 
 class Layout(Settings):
+    # picks for the title; the first that finds a value wins
     title: Picks = (Pick(selector="h1"), Pick(selector="title"))
-    text: Annotated[tuple[Selector, ...], ONE_OR_MORE, AfterValidator(_not_empty)]
-    drop: Annotated[tuple[Selector, ...], ONE_OR_MORE] = ()
-    remove: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
-    published: Picks = ()
-    date_format: str | None = None  # for strptime, where the year does not come first
-    fields: dict[str, Picks] = Field(default_factory=dict)
+    text: Annotated[tuple[Selector, ...], ONE_OR_MORE, AfterValidator(_not_empty)]  # selectors for the text
+    drop: Annotated[tuple[Selector, ...], ONE_OR_MORE] = ()  # selectors for parts of it to leave out
+    remove: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()  # patterns to cut from the text
+    published: Picks = ()  # picks for the date
+    date_format: str | None = None  # a strptime format, for a date that does not start with the year
+    fields: dict[str, Picks] = Field(default_factory=dict)  # picks for each field, by the field's name

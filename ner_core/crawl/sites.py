@@ -46,19 +46,21 @@ class Link(NamedTuple):
 class Section(Settings):
     """Where one domain's pages are announced. With no listing and no feed, the sitemap is read."""
 
-    listings: Annotated[tuple[str, ...], ONE_OR_MORE] = ()
-    feed: str | None = None
-    paths: Pattern = ""  # which links of a listing or sitemap belong here; all of a feed's do
+    listings: Annotated[tuple[str, ...], ONE_OR_MORE] = ()  # the paths of pages that list the domain's pages
+    feed: str | None = None  # the path of its RSS or Atom feed
+    paths: Pattern = ""  # a pattern for the links of a listing or sitemap that belong here; all of a feed's do
 
 
 class Paging(Settings):
     """How one page of a listing leads to the next: by a link or else by a numbered address."""
 
-    next: Selector | None = None
+    next: Selector | None = None  # a selector for the link to the next page of a listing
+    # or numbered addresses such as `?page={n}`, relative to the listing
     templates: Annotated[tuple[Annotated[str, AfterValidator(_checked_template)], ...], ONE_OR_MORE] = ()
     second_page: int = 2  # the {n} of the page after the first
-    count: Pattern | None = None
-    reread_days: float = Field(default=7, ge=0)  # a new page need not appear at the front
+    count: Pattern | None = None  # a pattern whose group is the number of pages
+    # days between walks of a whole listing, since a new page need not be at the front
+    reread_days: float = Field(default=7, ge=0)
 
     @model_validator(mode="after")
     def _count_has_a_group(self) -> Self:
@@ -68,17 +70,20 @@ class Paging(Settings):
 
 
 class Sitemap(Settings):
-    index: str | None = None  # by default those that robots.txt names, or else /sitemap.xml
-    follow: Pattern = ""  # which sitemaps of an index to read; groups `year` and `month` date them
+    index: str | None = None  # the path of the first sitemap
+    follow: Pattern = ""  # a pattern for the sitemaps of an index to read; groups `year` and `month` date them
 
 
 class Site(Layout):
+    # the address that all paths start from
     base_url: Annotated[str, AfterValidator(_checked_url), AfterValidator(lambda url: url.rstrip("/"))]
-    hosts: Annotated[tuple[Annotated[str, AfterValidator(_checked_host)], ...], ONE_OR_MORE] = ()  # besides base_url's
-    page: Pattern  # searched in a link's path and query; may have groups `id` and `date`
-    links: Selector = "a[href]"
-    sections: dict[str, Section] = Field(default_factory=dict)
-    any_section: Section | None = None  # for a domain that `sections` lacks, with {domain} filled in
+    # any other hosts that may be asked
+    hosts: Annotated[tuple[Annotated[str, AfterValidator(_checked_host)], ...], ONE_OR_MORE] = ()
+    page: Pattern  # a pattern for the path and query of a page; it may have groups `id` and `date`
+    links: Selector = "a[href]"  # a selector for a listing's links, or for what holds them
+    sections: dict[str, Section] = Field(default_factory=dict)  # where each domain's pages are announced
+    any_section: Section | None = None  # the same keys, for a domain that `sections` lacks, with {domain} filled in
+    # those that are crawled by default; without it, all of `sections`
     domains: Annotated[tuple[str, ...], ONE_OR_MORE] = Field(
         default_factory=lambda seen: tuple(seen.get("sections", ()))
     )

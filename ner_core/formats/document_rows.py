@@ -33,12 +33,13 @@ Found = tuple[str, Document, bytes]  # where a row stands, its document, and all
 class Columns:
     """Which column or key holds each part of a document. A part left out is looked for under its usual names."""
 
-    id: str | None = None
-    text: str | None = None
-    title: str | None = None
-    url: str | None = None
-    published: str | None = None
-    fields: Mapping[str, str] = field(default_factory=dict)  # from a field's name to its column
+    id: str | None = None  # the column that tells a document from the others, night after night
+    text: str | None = None  # the column of its text
+    title: str | None = None  # the column of its title
+    url: str | None = None  # the column of its address
+    published: str | None = None  # the column of its date
+    # the column of each field, by the field's name, as in {dynasty: 年代}
+    fields: Mapping[str, str] = field(default_factory=dict)
 
     def chosen(self, part: str) -> str | None:
         name: str | None = getattr(self, part)

@@ -1,4 +1,4 @@
-"""A track's part of evertag.yaml. docs/configuration.md describes each key."""
+"""A track's part of evertag.yaml. Each key's comment is its entry in docs/settings.md."""
 
 import re
 from functools import cached_property
@@ -23,14 +23,14 @@ _FOLDER_NAME = re.compile(r"[^\x00-\x1f/\\,|]{1,80}")
 
 
 class DictionarySource(Settings):
-    file: ProjectPath | None = None
-    type: str | None = None
+    file: ProjectPath | None = None  # a catalogue or word list; a bare path stands for this key
+    type: str | None = None  # the type of all its entries, such as museum
     columns: dict[str, str] = Field(
         default_factory=dict,
         description="The only columns to read: each under the type of its entries, or under `text` and `type`.",
     )
     encoding: Encoding = None
-    lncrc: str | None = None
+    lncrc: str | None = None  # in place of `file`, the address of LNCRC's paged API
 
     @model_validator(mode="before")
     @classmethod
@@ -45,34 +45,36 @@ class DictionarySource(Settings):
 
 
 class SegmenterSettings(Settings):
-    ltp_model: ProjectPath | None = None
-    ltp_python: ProjectPath | None = None
+    ltp_model: ProjectPath | None = None  # LTP 3.4's cws.model, to segment Chinese with pyltp in place of rjieba
+    ltp_python: ProjectPath | None = None  # an interpreter that has pyltp, such as the one that `make ltp` sets up
 
     def for_segmenter(self) -> SegmenterConfig:
         return SegmenterConfig(self.ltp_model, self.ltp_python)
 
 
 class PoolSettings(Settings):
-    size: PositiveInt = 50_000
-    refresh: Share = 0.1
+    size: PositiveInt = 50_000  # the most sentences that are learned from in each domain
+    refresh: Share = 0.1  # the share of a pool that must be new before it advances
 
 
 class TrackConfig(Settings):
-    language: Lang
-    recipe: str
+    language: Lang  # the text's language
+    recipe: str  # how to learn: fast, scrner, deeplml or best
+    # changes to the recipe's settings
     settings: Annotated[dict[str, Any], paths_from_root] = Field(default_factory=dict)
-    seed: NonNegativeInt = 0
+    seed: NonNegativeInt = 0  # the same inputs and seed give the same model
+    # where the text comes from; their domains, in order, are the partitions
     sources: Annotated[tuple[Source, ...], one_or_many] = ()
     labels: LabelFiles = LabelFiles()
-    dictionaries: Annotated[tuple[DictionarySource, ...], one_or_many] = ()
+    dictionaries: Annotated[tuple[DictionarySource, ...], one_or_many] = ()  # known names, by type
     segmenter: SegmenterSettings = SegmenterSettings()
     crawl: Politeness = Politeness()
     pool: PoolSettings = PoolSettings()
     gate: GateSettings = GateSettings()
     review: ReviewSettings = ReviewSettings()
-    names: ProjectPath | None = None
+    names: ProjectPath | None = None  # a table of aliases, and of names that are always or never tagged
     objects: ObjectSettings = ObjectSettings()
-    keep_models: PositiveInt = 5
+    keep_models: PositiveInt = 5  # how many of the newest models, and of the last champions, housekeeping keeps
 
     @cached_property
     def learning_recipe(self) -> Recipe:

@@ -23,8 +23,9 @@ _CHECKS = {
 
 
 class PagesResult(Result):
-    pages: int | None = None  # these five are of a crawl
+    pages: int | None = None  # these six are of a crawl
     fetched: int | None = None
+    edited: int | None = None
     more_to_fetch: bool | None = None
     skipped: dict[str, int] = {}
     problems: list[str] = []
@@ -56,6 +57,7 @@ def _crawled(work: Work, store: PageStore) -> PagesResult:
     growth_days = sorted(growth)[-_GROWTH_DAYS_KEPT:]
 
     summary = f"{crawled.fetched:,} new of {len(store):,} pages"
+    summary += f", and {crawled.edited:,} edited" if crawled.edited else ""
     summary += "; the crawl reached its cap, and the next one goes on" if crawled.capped else ""
     summary += f"; {len(crawled.problems):,} problems, such as: {crawled.problems[0]}" if crawled.problems else ""
     checks = {
@@ -69,6 +71,7 @@ def _crawled(work: Work, store: PageStore) -> PagesResult:
         checks=checks,
         pages=len(store),
         fetched=crawled.fetched,
+        edited=crawled.edited,
         more_to_fetch=crawled.capped,
         skipped=dict(crawled.skipped),
         problems=crawled.problems[:_PROBLEMS_KEPT],

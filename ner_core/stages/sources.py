@@ -17,11 +17,13 @@ from ner_core.store.files import fingerprint
 
 
 class Source(Settings):
-    site: str | dict[str, Any] | None = None
+    site: str | dict[str, Any] | None = None  # `chnmuseum`, `dantri`, or a mapping that describes another site
+    # with `site`: any of a site's keys, to replace its own
     overrides: Annotated[dict[str, Any], only_keys(Site.model_fields)] = Field(default_factory=dict)
-    files: ProjectPath | None = None
+    files: ProjectPath | None = None  # in place of `site`: a file or folder; a folder's subfolders are domains
     columns: Annotated[Columns, only_keys([field.name for field in dataclasses.fields(Columns)])] = Columns()
     encoding: Encoding = None
+    # those to use, in order, and by default all; for files that make one domain, its name
     domains: Annotated[tuple[str, ...], one_or_many] = ()
 
     @model_validator(mode="after")
