@@ -5,11 +5,10 @@ import dagster as dg
 from assets.adapter import track_assets
 from assets.files import file_changes
 from ner_core.errors import EvertagError
-from ner_core.stages.track import BusyError
-from pipelines.jobs import night_job, update_job
+from pipelines.jobs import alerting_if_unready, night_job, update_job
 from pipelines.launching import phase_job
 from pipelines.night import WORK_OF
-from pipelines.project import Project
+from pipelines.project import CONFIG_NAME, Project, load_project
 
 
 def schedule_of(project: Project, job: dg.JobDefinition) -> dg.ScheduleDefinition:
@@ -17,10 +16,13 @@ def schedule_of(project: Project, job: dg.JobDefinition) -> dg.ScheduleDefinitio
 
     def evertag_nightly() -> dg.RunRequest | dg.SkipReason:
         try:
+            if (project.folder / CONFIG_NAME).exists():  # the run will read it anew, and could not say what is wrong
+                with alerting_if_unready(project.folder):
+                    schedule_of(load_project(project.folder), job)
             for track in project.tracks.values():
                 with track.lock("night", wait=False):
                     pass
-        except BusyError as error:
+        except EvertagError as error:
             return dg.SkipReason(str(error))
         return dg.RunRequest()
 

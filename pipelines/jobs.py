@@ -1,26 +1,48 @@
 """The night, and each track's update, as Dagster jobs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import dagster as dg
 
 from assets.adapter import plain_failures
 from assets.options import option_fields, options_of
 from assets.witness import DagsterWitness, tell
-from ner_core.errors import plain_faults
+from ner_core.errors import EvertagError, plain_faults
 from ner_core.stages.engine import Engine
 from ner_core.stages.findings import Finding
 from ner_core.stages.plan import Plan
 from ner_core.stages.track import BusyError
 from pipelines.alerts import send_alerts
+from pipelines.config import webhook_in
 from pipelines.launching import QUEUE_TAG, RunLauncher
 from pipelines.night import chosen_domains, run_night
-from pipelines.project import Project
+from pipelines.project import CONFIG_NAME, Project
 
 NIGHT_OP = "night"
 _log = logging.getLogger("evertag")
+
+
+def alert(
+    webhook: str | None, folder: Path, findings: Sequence[Finding], run_log: logging.Logger | None = None
+) -> None:
+    if webhook and (refusal := send_alerts(webhook, f"evertag project {folder.name}", findings)):
+        for log in filter(None, (_log, run_log)):
+            log.warning("%s", refusal)
+
+
+@contextmanager
+def alerting_if_unready(folder: Path, findings: Sequence[Finding] = ()) -> Iterator[None]:
+    """Nobody may be watching, so a fault that keeps a night from starting is sent as an alert too."""
+    try:
+        yield
+    except EvertagError as error:
+        fault = Finding("error", "", folder.name, f"The run could not start: {error}")
+        alert(webhook_in(folder / CONFIG_NAME), folder, [*findings, fault])
+        raise
 
 
 def _conclude(context: dg.OpExecutionContext, summary: str, findings: Sequence[Finding]) -> None:
@@ -47,13 +69,7 @@ def _night(project: Project, context: dg.OpExecutionContext, findings: list[Find
             findings.append(Finding("error", "", project.folder.name, f"The run broke off: {error}"))
         raise
     finally:
-        if (
-            refusal := send_alerts(settings.webhook, f"evertag project {project.folder.name}", findings)
-            if settings.webhook
-            else None
-        ):
-            context.log.warning(refusal)
-            _log.warning("%s", refusal)
+        alert(settings.webhook, project.folder, findings, context.log)
     _conclude(context, summary, findings)
 
 

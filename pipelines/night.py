@@ -4,10 +4,10 @@ One Dagster job cannot mix partition definitions, and a run of a range of partit
 night is one run that records each asset as it makes it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol, get_args
+from typing import NamedTuple, get_args
 
 import dagster as dg
 
@@ -20,7 +20,7 @@ from ner_core.stages.pages import is_crawled, pages
 from ner_core.stages.stage import Options, Phase, Step
 from ner_core.stages.summary import Tally, summary_of
 from pipelines.project import Project
-from pipelines.runs import claim_run, prune_runs
+from pipelines.runs import claim_run, mark_as_cancelled, prune_runs
 
 WORK_OF: Mapping[Phase, str] = {
     "read": "reading the dictionaries and labels",
@@ -49,9 +49,8 @@ class Batch(NamedTuple):
         return replace(self.engine.options, retag_limit=0) if is_early else self.engine.options
 
 
-class Launcher(Protocol):
-    def __call__(self, batches: Sequence[Batch]) -> None:
-        """Have other processes work through batches that do not depend on each other, and wait for them."""
+# Has other processes work through batches that do not depend on each other, and waits for them.
+Launcher = Callable[[Sequence[Batch]], None]
 
 
 def chosen_domains(project: Project, track: str | None, domains: Sequence[str]) -> dict[str, list[str]]:
@@ -143,10 +142,11 @@ def run_night(
             for night in nights:
                 for phase in phases[first_slow:]:
                     _work_through(phase, [night], context, launch)
+        except dg.DagsterExecutionInterruptedError:
+            mark_as_cancelled(context)
+            raise
         finally:
             findings += [finding for night in nights for finding in night.findings()]
     if not any(finding.level == "error" for finding in findings):
-        prune_runs(
-            context.instance, [night.engine.plan.track for night in nights if night.steps == night.engine.plan.steps()]
-        )
+        prune_runs(context.instance, [plan.track for plan in plans if domains[plan.track.name] == plan.track.domains])
     return "\n".join(summary_of(plan, tally, findings) for plan, tally in zip(plans, before, strict=True))

@@ -27,6 +27,13 @@ def claim_run(context: dg.OpExecutionContext, track: Track) -> None:
     context.instance.add_run_tags(context.run_id, tag)
 
 
+def mark_as_cancelled(context: dg.OpExecutionContext) -> None:
+    """Dagster takes Ctrl-C for a failure, unless it was asked to stop the run first."""
+    run = context.instance.get_run_by_id(context.run_id)
+    if run and run.status == dg.DagsterRunStatus.STARTED:
+        context.instance.report_run_canceling(run)
+
+
 def prune_runs(instance: dg.DagsterInstance, tracks: Iterable[Track]) -> None:
     """Delete the old runs of the tracks' nights. Runs of single assets stay, as do other projects'."""
     for tag in (track_tag(track, role) for track in tracks for role in ("night", "work")):

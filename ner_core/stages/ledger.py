@@ -40,7 +40,7 @@ class Ledger:
     paths: TrackPaths
 
     def _file(self, step: Step, kind: str) -> Path:
-        return self.paths.ledger / f"{step}.{kind}.json"
+        return self.paths.ledger / step.stage.name / step.partition / f"{kind}.json"
 
     def receipt(self, step: Step) -> Receipt | None:
         if not (stored := _read(self._file(step, "receipt"))):

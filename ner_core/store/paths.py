@@ -107,4 +107,4 @@ class TrackPaths:
         return self.root / "retired" / table.relative_to(self.root)
 
     def lock(self, name: str, domain: str = "") -> Path:
-        return self.root / ".locks" / f"{name}.{domain}.lock"
+        return self.root / ".locks" / name / f"{domain}.lock"

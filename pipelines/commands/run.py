@@ -1,6 +1,5 @@
 import shlex
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,25 +25,6 @@ def _show_results(track: "Track") -> None:
         print(f"Entities (Parquet): {track.paths.all_entities}\nModel in use:       {track.paths.champion}\n")
 
 
-@contextmanager
-def _alerting(folder: Path, findings: "list[Finding]") -> Iterator[None]:
-    """Nobody may be watching, so a fault that keeps the night from starting is sent as an alert too."""
-    from ner_core.stages.findings import Finding
-    from pipelines.alerts import send_alerts
-    from pipelines.config import webhook_in
-    from pipelines.project import CONFIG_NAME
-
-    try:
-        yield
-    except EvertagError as error:
-        folder = folder.expanduser().resolve()
-        if address := webhook_in(folder / CONFIG_NAME):
-            fault = Finding("error", "", folder.name, f"The run could not start: {error}")
-            if refusal := send_alerts(address, f"evertag project {folder.name}", [*findings, fault]):
-                say(refusal)
-        raise
-
-
 @click.command()
 @project_option
 @track_option
@@ -60,13 +40,13 @@ def run(
         raise EvertagError(f"--since {since:%Y-%m-%d} is after --until {until:%Y-%m-%d}.")
     from pipelines.graph import schedule_of
     from pipelines.instance import execute, mend_home, open_instance
-    from pipelines.jobs import NIGHT_OP, night_job
+    from pipelines.jobs import NIGHT_OP, alerting_if_unready, night_job
     from pipelines.night import chosen_domains
     from pipelines.project import load_project
 
     findings: list[Finding] = []
     with ExitStack() as opened:
-        with _alerting(project, findings):
+        with alerting_if_unready(project.expanduser().resolve(), findings):
             loaded = load_project(project)
             schedule_of(loaded, job := night_job(loaded, findings))  # only Dagster can tell a bad cron line
             findings += mend_home(loaded)

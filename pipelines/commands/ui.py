@@ -13,10 +13,12 @@ from pipelines.commands.shared import project_option, say
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(project: Path, port: int) -> None:
     """Serve Dagster's web UI on loopback, with the daemon that runs the schedule and backfills."""
+    from pipelines.graph import definitions_of
     from pipelines.instance import mend_home
     from pipelines.project import PROJECT_VARIABLE, load_project
 
     loaded = load_project(project)
+    definitions_of(loaded)  # so that a fault of the config gets a message, and not a page of Dagster's
     for finding in mend_home(loaded):
         say(finding.message)
     home = loaded.dagster_home()

@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import time
 from dataclasses import replace
 from datetime import date, timedelta
@@ -203,3 +204,12 @@ def test_old_runs_of_nights_are_pruned_and_no_others(bench, monkeypatch):
         runs.prune_runs(instance, [bench.relics])
         assert set(instance.get_run_ids()) == others
         assert not list(bench.folder.rglob(f"{old.run_id}.db"))
+
+
+def test_ctrl_c_leaves_a_cancelled_run_and_no_alert(bench, evertag, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr("ner_core.stages.pages.crawl", lambda *arguments: signal.raise_signal(signal.SIGINT))
+        assert "Aborted" in evertag("run", "--project", bench.folder, fails=True)
+    with bench.instance() as instance:
+        assert instance.get_runs(limit=1)[0].status == dg.DagsterRunStatus.CANCELED
+    assert bench.night() == []
