@@ -7,6 +7,7 @@ were written, and it left nothing to do.
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ner_core.errors import EvertagError, plain_faults
 from ner_core.stages.ledger import Ledger, Receipt
@@ -54,8 +55,7 @@ class Engine:
     def is_due(self, step: Step) -> bool:
         """Whether `update` might do or tell anything."""
         with suppress(EvertagError, OSError):
-            receipt = self._fresh(step)
-            return not (receipt and self.witness.remembers(receipt.run)) or self._always(step)
+            return not self._needing_nothing(step, asked=True)
         return True
 
     def attempt(self, step: Step, options: Options | None = None, asked: bool = True) -> None:
@@ -71,15 +71,10 @@ class Engine:
         """
         options = options or (self.options if asked else replace(self.options, crawl=False))
         try:
-            self._prepare_inputs(step)
-            with plain_faults(), self._locks(step):
-                last = self.ledger.receipt(step)
-                receipt = (None if asked and self._always(step) else self._fresh(step)) or self._make(step, options)
-                if retell or not (last and self.witness.remembers(last.run)) or _gist(last) != _gist(receipt):
-                    self.witness.made(step, receipt.result)
-                    receipt = replace(receipt, run=self.witness.run)
-                if receipt != self.ledger.receipt(step):
-                    self.ledger.write(step, receipt)
+            with plain_faults():
+                self._prepare_inputs(step)
+                receipt = None if retell else self._needing_nothing(step, asked)
+                receipt = receipt or self._renew(step, options, asked, retell)
                 self.ledger.set_failure(step, None)
         except NotReadyError:
             self.ledger.set_failure(step, None)
@@ -95,8 +90,21 @@ class Engine:
         self.failed.pop(step, None)
         return receipt.result
 
-    def _always(self, step: Step) -> bool:
-        return step.stage.always(self.plan.track, step.partition)
+    def _needing_nothing(self, step: Step, asked: bool) -> Receipt | None:
+        """The receipt of a step that is fresh and on record."""
+        receipt = self._fresh(step, asked)
+        return receipt if receipt and self.witness.remembers(receipt.run) else None
+
+    def _renew(self, step: Step, options: Options, asked: bool, retell: bool) -> Receipt:
+        with self._locks(step):
+            last = self.ledger.receipt(step)
+            receipt = self._fresh(step, asked) or self._make(step, options)  # another run may have made it meanwhile
+            if retell or not (last and self.witness.remembers(last.run)) or _gist(last) != _gist(receipt):
+                self.witness.made(step, receipt.result)
+                receipt = replace(receipt, run=self.witness.run)
+            if receipt != self.ledger.receipt(step):
+                self.ledger.write(step, receipt)
+        return receipt
 
     def fail(self, step: Step, reason: str) -> None:
         self.failed[step] = reason
@@ -134,7 +142,7 @@ class Engine:
         names.append((LEARNING_LOCK, "") if step.stage.phase == "learn" else (step.stage.name, step.partition))
         with ExitStack() as held:
             for name in names:
-                held.enter_context(self.plan.track.lock(*name, progress=lambda text: self.witness.progress(step, text)))
+                held.enter_context(self.plan.track.lock(*name, progress=partial(self.witness.progress, step)))
             yield
 
     def _input_receipts(self, step: Step) -> dict[Step, Receipt]:
@@ -150,7 +158,9 @@ class Engine:
         versions = {str(read): receipt.version for read, receipt in inputs.items()}
         return self.plan.ways[step.stage], versions, fingerprint(step.stage.outside(self.plan.track, step.partition))
 
-    def _fresh(self, step: Step) -> Receipt | None:
+    def _fresh(self, step: Step, asked: bool) -> Receipt | None:
+        if asked and step.stage.always(self.plan.track, step.partition):
+            return None
         receipt = self.ledger.receipt(step)
         if not receipt or receipt.seals is None or receipt.result.unfinished:
             return None
@@ -172,18 +182,8 @@ class Engine:
 
         results = {read: receipt.result for read, receipt in inputs.items()}
         stands = bool(last and last.way == way and last.seals is not None and not damaged)
-        result = step.stage.make(
-            Work(
-                self.plan.track,
-                step,
-                way,
-                results,
-                options,
-                lambda message: self.witness.progress(step, message),
-                last.result if last else None,
-                stands,
-            )
-        )
+        progress, remembered = partial(self.witness.progress, step), last.result if last else None
+        result = step.stage.make(Work(self.plan.track, step, way, results, options, progress, remembered, stands))
         return Receipt(result, way, versions, outside, self.ledger.seals_of(result, last), last.run if last else "")
 
 

@@ -1,6 +1,7 @@
 """Where a track's text comes from: crawled sites and the user's own files, each split into domains."""
 
 import dataclasses
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -40,13 +41,18 @@ class Source(Settings):
             return site_named(None, self.site | overrides)
         return site_named(self.site, overrides)
 
+    @cached_property
+    def _found_domains(self) -> dict[str, Path]:
+        assert self.files is not None
+        return domains_in(self.files)
+
     def domain_names(self) -> tuple[str, ...]:
         if self.domains:
             return self.domains
         if self.files is None:
             return tuple(self.described_site().domains)
         try:
-            return tuple(domains_in(self.files))
+            return tuple(self._found_domains)
         except EvertagError:
             # A missing or muddled folder fails its own domains when they run, not the whole project when it loads.
             folders = [child.name for child in children_of(self.files) if child.is_dir()] if self.files.is_dir() else []
@@ -56,7 +62,7 @@ class Source(Settings):
         assert self.files is not None
         if domain in self.domains and (self.files / domain).is_dir():
             return self.files / domain
-        found = domains_in(self.files)
+        found = self._found_domains
         renamed = len(self.domains) == 1 and list(found.values()) == [self.files]
         return found.get(domain, self.files if renamed else self.files / domain)
 

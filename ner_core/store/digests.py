@@ -32,8 +32,8 @@ class Seal(NamedTuple):
 
     @classmethod
     def of(cls, path: Path, earlier: "Seal | None" = None) -> "Seal":
-        found = {name: file.stat() for name, file in _files_of(path).items()}
-        stats = fingerprint({name: (stat.st_size, stat.st_mtime_ns) for name, stat in found.items()})
+        found = [file.stat() for file in ([path] if path.is_file() else _files_of(path).values())]
+        stats = " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in found)
         return earlier if earlier and earlier.stats == stats else cls(stats, content_version(path))
 
 
