@@ -105,11 +105,11 @@ class Fetcher:
         return rules
 
     def _follow(self, first: str, ask: Ask, *, for_robots: bool = False) -> Reply:
-        """The answer at the end of any redirects, if it is no error. Only robots.txt may lead to another host."""
+        """The answer at the end of any redirects, if it is no error. Only robots.txt may lead to a twin of the host."""
         base, target = "", first
         for _ in range(_MAX_REDIRECTS + 1):
             url = absolute(base, target)
-            if url is None or not (host_of(url) in self._hosts or (for_robots and _is_text_file(url))):
+            if url is None or not (host_of(url) in self._hosts or (for_robots and _is_robots_of(first, url))):
                 raise FetchError(first, "on another host", f"{target}; allow it under hosts", lasting=True)
             if not (for_robots or self.allows(url)):
                 raise FetchError(url, "forbidden by robots.txt", lasting=True)
@@ -148,8 +148,10 @@ class Fetcher:
         raise FetchError(url, f"HTTP {reply.status}", f"asked {self._politeness.attempts} times")
 
 
-def _is_text_file(url: str) -> bool:
-    return (parse_url(url).path or "").endswith(".txt")
+def _is_robots_of(site: str, url: str) -> bool:
+    """RFC 9309 would follow robots.txt anywhere, but a site could then aim the crawler at a private network."""
+    own, other = ((parse_url(address).host or "").removeprefix("www.") for address in (site, url))
+    return own == other and (parse_url(url).path or "").endswith(".txt")
 
 
 def _retry_after(reply: Reply) -> float:

@@ -201,3 +201,11 @@ def test_processes_with_different_clocks_keep_one_pace(server, tmp_path):
     assert len(server.moments) == 12
     # A lower bound, which a slow machine can only make easier.
     assert min(later - earlier for earlier, later in pairwise(server.moments)) >= 0.05
+
+
+def test_robots_cannot_send_the_crawler_to_a_host_of_another_name(herbarium, server):
+    herbarium.add(1)
+    elsewhere = server.url.replace("127.0.0.1", "localhost")
+    server.routes["/robots.txt"] = (302, "", {"Location": f"{elsewhere}/inner.txt"})
+    assert "allow it under hosts" in herbarium.crawl().stopped
+    assert server.requests == ["/robots.txt"]
