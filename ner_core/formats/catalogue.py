@@ -11,7 +11,7 @@ from ner_core.errors import EvertagError
 from ner_core.formats import json_rows
 from ner_core.formats.account import Account, check_mostly_good, count_by_type
 from ner_core.formats.binary_tables import Cells, text_of
-from ner_core.formats.columns import key_of
+from ner_core.formats.columns import key_of, keys_of
 from ner_core.formats.entries import TAKEN_APART, entries_of, type_called, type_in_name
 from ner_core.formats.entry_columns import (
     EVERYDAY,
@@ -22,17 +22,19 @@ from ner_core.formats.entry_columns import (
     configured_layout,
     named_layout,
     names_its_numbers,
+    title_rows,
     unnamed_layout,
 )
 from ner_core.formats.files import files_in, suffix_of
-from ner_core.formats.headers import HEAD_ROWS
+from ner_core.formats.headers import HEAD_ROWS, is_number
 from ner_core.formats.sheets import BINARY_SUFFIXES, Sheet, read_sheets
 from ner_core.formats.text_files import read_lines
 
 # A segmenter's dictionary puts a count, a part of speech or both after a word: jieba in that order, HanLP in the other.
-_SPEECH = r"(?:n[a-z]{0,4}|[a-z]{1,2}|eng|[a-z]{3}\d?(?= \d))"
-_ANNOTATED = re.compile(rf"(.+?)((?: +(?:\d+|{_SPEECH})){{1,12}}+)")
+_SPEECH = r"(?:n[a-z]{0,4}\d?|[a-z]{1,2}|eng|[a-z]{3}\d?(?= \d))\b"
+_ANNOTATED = re.compile(rf"(.+?)((?: +(?:\d+\b|{_SPEECH})){{1,12}}+)")
 _SPACED_TYPE = re.compile(r"(.*[^\x00-\x7f]) +([A-Z][A-Z_.-]+)")
+_TOTALS = keys_of("total, 合计, 总计, tổng, tổng cộng")
 _SAMPLE = _BATCH = 1000  # rows
 
 
@@ -95,6 +97,8 @@ def _sheets_entries(
         else:
             rows = _word_list([(0, header), *head] if header else head, sheet.rows, lang, account)
             header, head, sheet.rows = None, list(islice(rows, HEAD_ROWS)), rows
+            for _ in range(title_rows(head)):
+                account.note("title rows", f"{sheet.place} {head.pop(0)[0]}")
             if names_its_numbers(head):
                 header = [*map(text_of, head.pop(0)[1])]
             layout = unnamed_layout(head, type)
@@ -151,6 +155,8 @@ def _entries(rows: Iterator[Cells], layout: Layout, default_type: str) -> Iterat
     """A column at a time, since millions of rows share a few thousand eras and museums."""
     seen = {at: set[str]() for at in layout.typed}
     while batch := [cells for _, cells in islice(rows, _BATCH)]:
+        if _is_total(batch[-1]):
+            batch.pop()
         for at, type in layout.typed.items():
             texts = _column(batch, at)
             if type in TAKEN_APART:
@@ -164,6 +170,11 @@ def _entries(rows: Iterator[Cells], layout: Layout, default_type: str) -> Iterat
             for text, name in zip(_column(batch, layout.word), names, strict=False):
                 if text:
                     yield from entries_of(text, type_called(name) or default_type)
+
+
+def _is_total(cells: Sequence[object]) -> bool:
+    name, *sums = [text for cell in cells if (text := text_of(cell).strip())] or [""]
+    return key_of(name) in _TOTALS and len(cells) > 1 and all(map(is_number, sums))
 
 
 def _column(batch: Sequence[Sequence[object]], at: int) -> list[str]:

@@ -11,7 +11,8 @@ from ner_core.formats.headers import HEAD_ROWS, header_index, names_in
 from ner_core.formats.limits import MAX_RECORD
 
 _SEPARATORS = "\t,;|，；"
-_FENCES = {"```", "```csv", "```tsv"}  # left around a table that was pasted from Markdown
+# Left around a table that was pasted from Markdown, or put above it for Excel.
+_NO_ROWS = {"```", "```csv", "```tsv", "sep=", *(f"sep={separator}" for separator in _SEPARATORS)}
 
 
 def delimited_rows(
@@ -40,7 +41,7 @@ def delimited_rows(
         )
         try:
             for cells in reader:
-                if (content := "".join(cells).strip()) and content not in _FENCES:
+                if (content := "".join(cells).strip()) and content not in _NO_ROWS:
                     yield number, cells
                 number += len(row_lines)
                 row_lines.clear()

@@ -83,6 +83,8 @@ def read_documents(
                 continue
             places[document.id] = where
             account.cleaned += _clean(document)
+            if not document.text:
+                account.note("documents with no text", where)
             count += 1
             if count <= 2:
                 examples.append(f"{document.title} {document.text[:80]}"[:40])

@@ -84,7 +84,20 @@ def unnamed_layout(head: Sequence[Cells], type: str | None) -> Layout | None:
     word, *others = wordy_columns(head) or [0]
     if len(others) > 1:
         return None
+    if others and 2 * _distinct(head, word) <= _distinct(head, others[0]):  # types repeat, and entries do not
+        word, others = others[0], [word]
     return Layout({word: type}) if type else Layout({}, word, others[0] if others else None)
+
+
+def _distinct(head: Sequence[Cells], column: int) -> int:
+    return len({cell_at(cells, column) for _, cells in head})
+
+
+def title_rows(head: Sequence[Cells]) -> int:
+    """Above a list of several columns with no header: rows of one cell, and then an empty row."""
+    count = next((at for at, (_, cells) in enumerate(head) if sum(cell != "" for cell in cells) > 1), 0)
+    is_set_off = 0 < count <= 3 and head[count - 1][0] < head[count][0] - 1
+    return count if is_set_off and all(cell_at(cells, 1) for _, cells in head[count:]) else 0
 
 
 def names_its_numbers(head: Sequence[Cells]) -> bool:

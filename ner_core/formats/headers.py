@@ -10,6 +10,7 @@ from ner_core.formats.columns import key_of, keys_of
 HEAD_ROWS = 50  # how far down the header may stand
 _TITLE_ROWS = 3  # the same under rows that are as wide as it is
 _NUMBER = re.compile(r"\s*-?\d[\d,.]*%?\s*")
+_LIST_HEADS = frozenset(keys_of("名称, name, entry, 词条, 词语, tên"))
 _TYPE_NAMES = frozenset(keys_of("relic, dynasty, museum, 博物馆, 朝代"))  # as in the word list 故宫,museum
 
 
@@ -51,7 +52,7 @@ def _is_a_value(head: Sequence[Cells], at: int, names: set[str]) -> bool:
     """Whether a row with one everyday name looks like the rows around it."""
     number, cells = head[at]
     if sum(cell != "" for cell in cells) == 1:
-        return at > 0 and head[at - 1][0] == number - 1  # no empty row sets it off from a title
+        return at > 0 and not (names <= _LIST_HEADS and head[at - 1][0] < number - 1)  # under a title and an empty row
     below = [row for _, row in head[at + 1 :] if row != cells]
     recurs = any(cell == own != "" for row in below for cell, own in zip(row, cells, strict=False))
     stands_out = 2 * sum(len(row) > 1 for row in below) < len(below)

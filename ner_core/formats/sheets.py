@@ -70,7 +70,7 @@ def read_sheets(
         if at is not None:
             sheet = Sheet(place, _distinct(head[at][1]), chain(_after_header(head, at), rows))
             for number, _ in head[:at]:
-                account.note("title rows above the header", f"{place} {number}")
+                account.note("title rows", f"{place} {number}")
             sheet.rows = _under(head[at][1], sheet.rows, place, needed, suffix not in BINARY_SUFFIXES, account)
         elif head:
             sheet = Sheet(place, None, chain(head, rows))

@@ -29,6 +29,8 @@ def test_catalogues_as_people_save_them(save, header):
     [
         ("三国·魏(220~265)", ["三国·魏", "三国", "魏"]),
         ("五代.后周", ["五代.后周", "五代", "后周"]),
+        ("中国历史学年代,周,西周", ["周", "西周"]),
+        ("中国历史学年代>宋(960~1279)>北宋", ["宋", "北宋"]),
         ("宋-清", ["宋-清", "宋", "清"]),
         ("年代不详", []),
         ("1949.3", []),
@@ -66,6 +68,20 @@ def test_a_museum_is_known_by_each_of_its_names():
         ("era-codes.csv", "300000,中国历史学年代\n302000,商(前1600~前1046)\n", {"商": "dynasty"}),
         ("a.csv", "代码,年代\n302000,商(前1600~前1046)\n", {"商": "dynasty"}),
         ("kilns.txt", "定窑 3 nz\n汝窑 10\n", {"定窑": "kiln", "汝窑": "kiln"}),
+        ("kilns.txt", "哥窑\n钧窑\n官窑\n定窑 3 eng\n", dict.fromkeys(["哥窑", "钧窑", "官窑", "定窑"], "kiln")),
+        ("kilns.txt", "定窑 nt 1\n汝窑 ns 2 nr2 7\n", {"定窑": "kiln", "汝窑": "kiln"}),
+        ("phones.txt", "iPhone 12\n华为\n", {"iPhone 12": "phone", "华为": "phone"}),
+        ("a.txt", "北京 LOC\n李白 PER\n", {"北京": "LOC", "李白": "PER"}),
+        ("papers.csv", "读者\n\n时代\n财经\n", dict.fromkeys(["读者", "时代", "财经"], "paper")),
+        ("papers.csv", "时代\n财经\n", {"时代": "paper", "财经": "paper"}),
+        ("papers.txt", "读者\t90\n时代\t80\n", {"读者": "paper", "时代": "paper"}),
+        ("a.csv", "时代,paper\n财经,paper\n", {"时代": "paper", "财经": "paper"}),
+        ("names.csv", "姓,TF\n王,95\n李,93\n", {"王": "name", "李": "name"}),
+        ("a.csv", "名单\n\n北京,LOC\n李白,PER\n", {"北京": "LOC", "李白": "PER"}),
+        ("a.csv", "LOC,北京\nLOC,上海\n", {"北京": "LOC", "上海": "LOC"}),
+        ("a.csv", "name,type,time\n铜鼎,铜器,商\n", {"铜鼎": "relic", "商": "dynasty"}),
+        ("a.csv", "name,type,time\n北京,LOC,2024-01-01\n", {"北京": "LOC"}),
+        ("a.csv", "藏品名称,数量\n铜鼎,2\n合计,2\n", {"铜鼎": "relic"}),
     ],
 )
 def test_word_lists(save, name, content, right):
@@ -74,6 +90,26 @@ def test_word_lists(save, name, content, right):
 
 def test_a_given_type_comes_first(save):
     assert entries(save("museums.csv", "北京,LOC\n"), "place") == {("北京", "place")}
+    assert entries(save("a.csv", "name,dynasty\n杜甫,唐\n"), "person") == {("杜甫", "person")}
+    assert entries(save("a.csv", "藏品名称,收藏单位\n铜鼎,故宫\n"), "museum") == {("故宫", "museum")}
+
+
+def test_a_number_in_a_vietnamese_name_stays(save):
+    assert [entry.text for entry in read_entries(save("a.txt", "Quận 1\nQuận 3\n"), "vi")] == ["Quận 1", "Quận 3"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_given_columns_are_the_only_ones_read(save, name):
+    content = (
+        "名称,作者,类别\n春晓,孟浩然,poet\n"
+        if name == "a.csv"
+        else [{"名称": "春晓", "作者": "孟浩然", "类别": "poet"}]
+    )
+    path = save(name, content)
+    assert list(read_entries(path, "zh", columns={"person": "作者"})) == [("孟浩然", "person")]
+    assert list(read_entries(path, "zh", columns={"text": "作者", "type": "类别"})) == [("孟浩然", "poet")]
+    with pytest.raises(EvertagError, match="has no '作家'.*名称, 作者"):
+        list(read_entries(path, "zh", columns={"person": "作家"}))
 
 
 @pytest.mark.parametrize("header", ["题名,时期,单位", "题名,年代,所属博物馆", "题名,材质,收藏单位"])

@@ -57,6 +57,26 @@ def test_other_encodings_are_refused_not_garbled(save, content, lang):
         read_text(save("a.txt", content), lang)
 
 
+@pytest.mark.parametrize(
+    ("content", "lang", "cause"),
+    [
+        ("Hà Nam".encode("cp1258"), "vi", "Latin code page"),
+        ("Hà Nội ".encode() + b"\xf0\x9f\x98\n", "vi", "half of a character"),
+        ("铜鼎出土。".encode() + b"\xed\xa0\xbd\n", "zh", "half of a character"),
+        ("铜鼎出土".encode() + b"\xf0\x9f\n", "zh", "half of a character"),
+        ("铜鼎\ud83d出土".encode("utf-16", "surrogatepass"), "zh", "half of a character"),
+    ],
+)
+def test_the_cause_is_named(save, content, lang, cause):
+    with pytest.raises(EvertagError, match=cause):
+        read_text(save("a.txt", content), lang)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Hà Nam", "cp1258"), ("青銅器", "big5"), ("故宫", "utf-16-le")])
+def test_a_named_encoding_is_used(save, text, encoding):
+    assert read_text(save("a.txt", text, encoding), "zh", encoding) == text
+
+
 @pytest.mark.parametrize("good_lines", [2, 20_000])
 def test_a_bad_byte_is_named_by_its_line(save, good_lines):
     with pytest.raises(EvertagError, match=f"line {good_lines + 1}:"):
