@@ -14,6 +14,7 @@ from ner_core.formats.text_files import check_characters, joined
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PAIR = r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*\{'  # spaCy's [text, {"entities": …}]
 _OPENING = re.compile(rf'\s*(\[\s*$|(\[\s*)?(\{{\s*("[^"]*"\s*:|$)|{_PAIR}))')
+_ANNOTATOR = re.compile(r'\{"classes": ?\[[^]]*], ?"annotations":')
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 Row = dict[str, Any]
@@ -76,7 +77,9 @@ def read_objects(lines: Iterable[str], account: Account) -> Iterator[tuple[str, 
 
 
 def _opens_one_value(line: str) -> bool:
-    return not re.match(_PAIR, line) if line[0] == "[" else line[0] == "{" and line[-1] in ",[{"
+    if line[0] == "[":
+        return not re.match(_PAIR, line)
+    return line[0] == "{" and (line[-1] in ",[{" or bool(_ANNOTATOR.match(line)))
 
 
 def _items(source: str, account: Account) -> Iterator[tuple[str, Row]]:

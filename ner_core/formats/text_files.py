@@ -134,7 +134,9 @@ def _encoding_of(head: bytes, lang: Lang | None) -> str:
 
     languages = [LANGUAGES[lang]] if lang else LANGUAGES.values()
     allowed = [*_UNICODE, *(name for language in languages for name in language.code_pages)]
-    return chardet.detect(head, include_encodings=allowed, no_match_encoding=None)["encoding"] or "utf-8"
+    # What is valid in none is read as the Unicode that it seems to be, so that the line at fault is named.
+    damaged = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    return chardet.detect(head, include_encodings=allowed, no_match_encoding=None)["encoding"] or damaged
 
 
 def _check_is_chinese(text: str, path: Path) -> None:

@@ -108,7 +108,7 @@ def test_given_columns_are_the_only_ones_read(save, name):
     path = save(name, content)
     assert list(read_entries(path, "zh", columns={"person": "作者"})) == [("孟浩然", "person")]
     assert list(read_entries(path, "zh", columns={"text": "作者", "type": "类别"})) == [("孟浩然", "poet")]
-    with pytest.raises(EvertagError, match="has no '作家'.*名称, 作者"):
+    with pytest.raises(EvertagError, match=r"has no '作家'.*名称, 作者"):
         list(read_entries(path, "zh", columns={"person": "作家"}))
 
 

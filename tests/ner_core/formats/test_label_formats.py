@@ -96,7 +96,7 @@ def test_each_gives_the_same_record(save, name):
         ("a.jsonl", [{"tokens": ["青", "溪"], "ner_tags": ["B-MC"]}], "2 tokens and 1 tags"),
         ("a.jsonl", [{"tokens": ["青", "溪"], "entities": [{"start": 0, "end": 1, "type": "MC"}]}], 'has no "text"'),
         ("a.jsonl", [{"text": TEXT, "entities": [{"start_idx": 4, "end_idx": 6, "type": "MC"}]}], "each span needs"),
-        ("a.jsonl", [{"text": "商与商与商", "spans": [[9, 10, "CRD", "与"]]}], "outside the text"),
+        ("a.jsonl", [{"text": "商与商与商", "spans": [[20, 21, "CRD", "与"]]}], "outside the text"),
         ("a.json", [task(annotation((4, 7)), text="/data/upload/1/a.txt")], "in place of its text"),
     ],
     ids=lambda value: ascii(value)[:30],

@@ -37,7 +37,7 @@ def test_a_form_above_the_table_is_no_header(save):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ("2,青玉质,光素,", "4 cells under a header of 3"),
+        ("2,,青玉质,光素", "4 cells under a header of 3"),
         ('2,,"青玉质', "double quote"),
         ("两面光素", "1 cells under a header of 3"),
         ("2,昨天,青玉质", "no whole date"),
