@@ -91,7 +91,7 @@ def printable(message: str) -> str:
 def descriptions(accounts: Sequence[Account]) -> Iterator[str]:
     """A few lines for each file: its format, its columns, and counts with examples."""
     for name, account in _summed_up(accounts):
-        lines = [f"{name}: {account.format}"]
+        lines = [f"{name}: {account.format or 'not read'}"]
         if account.used:
             used = (column if column == part else f"{column} as {part}" for part, column in account.used.items())
             lines.append("read: " + ", ".join(used))

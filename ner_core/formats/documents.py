@@ -64,12 +64,9 @@ def read_documents(
         account = Account(name, forgiving=accounts is not None)
         if accounts is not None:
             accounts.append(account)
-        file = open_file(account, lang, encoding, columns.keys_of("text"), checked=False)
         file_id = prefix + name.relative_to(path).as_posix() if prefix else name.name
         count, examples = 0, list[str]()
-        for where, document, row in (
-            documents_in_rows(file, columns, encoding) if file.has_rows else _whole_file(file, file_id)
-        ):
+        for where, document, row in _found_in(account, file_id, lang, columns, encoding):
             if (row_key := hash(row)) in rows_seen:
                 account.note("rows that repeat another exactly", where)
                 continue
@@ -111,6 +108,18 @@ def _clean(document: Document) -> bool:
     if document.fields:
         document.fields = {name: clean for name, value in document.fields.items() if (clean := without_remains(value))}
     return (document.text, document.title, document.fields) != before
+
+
+def _found_in(account: Account, id: str, lang: Lang, columns: Columns, encoding: str | None) -> Iterator[Found]:
+    """A file that cannot be read is a bad row, unless its name says that it holds many."""
+    try:
+        file = open_file(account, lang, encoding, columns.keys_of("text"), checked=False)
+    except EvertagError as error:
+        if suffix_of(account.path) in (".csv", ".tsv"):
+            raise
+        account.reject(error)
+        return iter(())
+    return documents_in_rows(file, columns, encoding) if file.has_rows else _whole_file(file, id)
 
 
 def _whole_file(file: InputFile, id: str) -> Iterator[Found]:

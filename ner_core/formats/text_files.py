@@ -43,9 +43,7 @@ def check_encoding(name: str) -> str:
 
 
 def check_characters(text: str, where: object) -> None:
-    """Refuse binary data, bytes that could not be decoded, and half of a character."""
-    if "\0\0" in text:
-        raise EvertagError(f"{where}: this is not a text file. Save it as UTF-8 text.")
+    """Refuse bytes that could not be decoded, and half of a character."""
     try:
         text.encode()
     except UnicodeEncodeError as error:
@@ -104,8 +102,8 @@ def _batches_of_lines(pieces: Iterable[str], path: Path) -> Iterator[list[str]]:
 def _pieces(path: Path, lang: Lang | None, encoding: str | None, checked: bool) -> Iterator[str]:
     line = 1
     for piece in _decoded(path, lang, encoding):
-        if checked and (_HALF in piece or _FOREIGN in piece or (line == 1 and "\0\0" in piece)):
-            line += piece.partition(_HALF)[0].partition(_FOREIGN)[0].partition("\0")[0].count("\n")
+        if checked and (_HALF in piece or _FOREIGN in piece):
+            line += piece.partition(_HALF)[0].partition(_FOREIGN)[0].count("\n")
             check_characters(piece, f"{path}, line {line}")
         yield piece
         line += piece.count("\n")
@@ -116,7 +114,7 @@ def _decoded(path: Path, lang: Lang | None, encoding: str | None) -> Iterator[st
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else opener(path, "rb") as stream:
             block = stream.read(_BLOCK)
-            name = check_encoding(encoding) if encoding else _encoding_of(block, lang)
+            name = check_encoding(encoding) if encoding else _encoding_of(block, lang, path)
             decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)("evertag.mark"), translate=True)
             first = decoder.decode(block).removeprefix("\ufeff")
             if name == "GB18030" and not encoding:
@@ -129,14 +127,19 @@ def _decoded(path: Path, lang: Lang | None, encoding: str | None) -> Iterator[st
         raise EvertagError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _encoding_of(head: bytes, lang: Lang | None) -> str:
+def _encoding_of(head: bytes, lang: Lang | None, path: Path) -> str:
+    """What is valid in no encoding is read as UTF-8, so that the line at fault is named."""
     import chardet  # slow to load, and needless where the encoding is given
 
     languages = [LANGUAGES[lang]] if lang else LANGUAGES.values()
     allowed = [*_UNICODE, *(name for language in languages for name in language.code_pages)]
-    # What is valid in none is read as the Unicode that it seems to be, so that the line at fault is named.
-    damaged = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    return chardet.detect(head, include_encodings=allowed, no_match_encoding=None)["encoding"] or damaged
+    found = chardet.detect(head, include_encodings=allowed, no_match_encoding="utf-8")["encoding"]
+    if found is None:
+        raise EvertagError(
+            f"{path}: this is not a text file, or it is UTF-16 with half of a character, such as an emoji that was cut "
+            "in two. Save it as UTF-8 text, or name its `encoding`."
+        )
+    return found
 
 
 def _check_is_chinese(text: str, path: Path) -> None:
