@@ -70,7 +70,7 @@ class Account:
             self.reject(error)
 
     def _within(self, where: str) -> str:
-        return where.removeprefix(f"{self.path}, ")
+        return where.removeprefix(str(self.path)).removeprefix(", ")
 
 
 def check_mostly_good(path: Path, good: int, bad_rows: Sequence[str]) -> None:
@@ -143,7 +143,7 @@ def _total(accounts: Sequence[Account]) -> Account:
             total.count(what, tally.first, tally.count)
         for own, summed in (account.notes, total.notes), (account.losses, total.losses):
             for what, tally in own.items():
-                places = (f"{account.path.name}, {place}" for place in tally.first)
+                places = (f"{account.path.name}, {place}".removesuffix(", ") for place in tally.first)
                 summed.setdefault(what, Tally()).add(places, tally.count)
     return total
 

@@ -1,11 +1,10 @@
 """Dictionary entries from a catalogue with LNCRC's columns, or from a plain word list."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import Any
 
-from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Entry, Lang
 from ner_core.errors import EvertagError
 from ner_core.formats import json_rows
@@ -21,21 +20,16 @@ from ner_core.formats.entry_columns import (
     cell_at,
     configured_layout,
     named_layout,
-    names_its_numbers,
-    title_rows,
     unnamed_layout,
 )
 from ner_core.formats.files import files_in, suffix_of
 from ner_core.formats.headers import HEAD_ROWS, is_number
-from ner_core.formats.sheets import BINARY_SUFFIXES, Sheet, read_sheets
+from ner_core.formats.sheets import Sheet, read_sheets
 from ner_core.formats.text_files import read_lines
+from ner_core.formats.word_lists import as_word_list
 
-# A segmenter's dictionary puts a count, a part of speech or both after a word: jieba in that order, HanLP in the other.
-_SPEECH = r"(?:n[a-z]{0,4}\d?|[a-z]{1,2}|eng|[a-z]{3}\d?(?= \d))\b"
-_ANNOTATED = re.compile(rf"(.+?)((?: +(?:\d+\b|{_SPEECH})){{1,12}}+)")
-_SPACED_TYPE = re.compile(r"(.*[^\x00-\x7f]) +([A-Z][A-Z_.-]+)")
 _TOTALS = keys_of("total, 合计, 总计, tổng, tổng cộng")
-_SAMPLE = _BATCH = 1000  # rows
+_BATCH = 1000  # rows
 
 
 def entries_of_row(name: str | None, era: str | None, museum: str | None) -> Iterator[Entry]:
@@ -74,81 +68,55 @@ def read_entries(
 def _sheets_entries(
     account: Account, lang: Lang, type: str | None, columns: Mapping[str, str], encoding: str | None
 ) -> Iterator[Iterator[Entry]]:
-    lines = read_lines(account.path, lang, encoding)
-    sheets: Iterable[Sheet]
-    if suffix_of(account.path) in json_rows.SUFFIXES:
-        sheets = _json_sheets(lines, columns, account)
-    else:
-        expected, everyday = ({*map(key_of, columns.values())}, frozenset()) if columns else (NAMES, EVERYDAY)
-        sheets = list(read_sheets(account.path, lang, expected, everyday=everyday, lines=lines, account=account))
-        if any(sheet.header for sheet in sheets):  # beside a table, a sheet with no header is a cover or holds notes
-            for sheet in [sheet for sheet in sheets if not sheet.header]:
-                account.leave_out("sheets with no header", sheet.name)
-                sheets.remove(sheet)
-    unread: list[tuple[Sheet, Sequence[object]]] = []
-    for sheet in sheets:
-        head = list(islice(sheet.rows, _SAMPLE))
-        header = sheet.header
+    unread: list[tuple[Sheet, list[str]]] = []
+    for sheet in _sheets(account, lang, columns, encoding):
+        is_list = not columns and (not sheet.header or _is_first_entry(sheet.header, type, account.path))
+        if is_list:
+            sheet = as_word_list(sheet, lang, account)
+        head = list(islice(sheet.rows, HEAD_ROWS))
+        first_row = sheet.header or [text_of(cell) for _, cells in head[:1] for cell in cells]
         layout: Layout | None
         if columns:
-            layout = configured_layout(header or [*map(text_of, head[0][1] if head else ())], columns, type, sheet.name)
-        elif header and not _is_first_entry(header, type or type_in_name(account.path)):
-            layout = named_layout(header, head[:HEAD_ROWS], type)
+            layout = configured_layout(first_row, columns, type, sheet.name)
         else:
-            rows = _word_list([(0, header), *head] if header else head, sheet.rows, lang, account)
-            header, head, sheet.rows = None, list(islice(rows, HEAD_ROWS)), rows
-            for _ in range(title_rows(head)):
-                account.note("title rows", f"{sheet.place} {head.pop(0)[0]}")
-            if names_its_numbers(head):
-                header = [*map(text_of, head.pop(0)[1])]
-            layout = unnamed_layout(head, type)
+            layout = unnamed_layout(head, type) if is_list else named_layout(first_row, head, type)
         if layout is None:
-            unread.append((sheet, header or head[0][1]))
-            continue
-        _record(layout, header, account)
-        yield _entries(chain(head, sheet.rows), layout, type_in_name(account.path))
+            unread.append((sheet, first_row))
+        else:
+            _record(layout, sheet.header, account)
+            yield _entries(chain(head, sheet.rows), layout, type_in_name(account.path))
     for sheet, first_row in unread:
         if not account.used:
             raise _unknown_columns(sheet, first_row)
-        account.leave_out("tables or records with no column of entries", sheet.name)
+        account.leave_out("tables with no column of entries", sheet.name)
 
 
-def _json_sheets(lines: Iterable[str], columns: Mapping[str, str], account: Account) -> Iterator[Sheet]:
-    """Records in a run with the same keys are a table. A record may lack a key that `columns` names."""
-    rows = (row for _, row in json_rows.read_objects(lines, account))
-    for keys, alike in groupby(enumerate(rows, 1), key=lambda numbered: list(numbered[1])):
-        account.columns |= dict.fromkeys(keys)
-        lacking = [name for name in columns.values() if key_of(name) not in map(key_of, keys)]
-        numbered = ((number, [*row.values(), *[""] * len(lacking)]) for number, row in alike)
-        yield Sheet(f"{account.path}, record", [*keys, *lacking], numbered)
-    if columns and account.columns:
-        configured_layout(list(account.columns), columns, None, str(account.path))
+def _sheets(account: Account, lang: Lang, columns: Mapping[str, str], encoding: str | None) -> Iterable[Sheet]:
+    lines = read_lines(account.path, lang, encoding)
+    if suffix_of(account.path) in json_rows.SUFFIXES:
+        return _json_sheets(lines, account)
+    expected, everyday = ({*map(key_of, columns.values())}, frozenset()) if columns else (NAMES, EVERYDAY)
+    sheets = list(read_sheets(account.path, lang, expected, everyday=everyday, lines=lines, account=account))
+    tables = [sheet for sheet in sheets if sheet.header]
+    for sheet in sheets if tables else ():
+        if not sheet.header:  # beside a table, it is a cover or holds notes
+            account.leave_out("sheets with no header", sheet.name)
+    return tables or sheets
 
 
-def _is_first_entry(header: Sequence[str], type: str) -> bool:
-    return len(header) == 1 and key_of(header[0]) in FIRST_ENTRIES and type != "dynasty"
+def _json_sheets(lines: Iterable[str], account: Account) -> Iterator[Sheet]:
+    """Many records at a time as a table of all the keys so far, since a record may lack some."""
+    rows = enumerate((row for _, row in json_rows.read_objects(lines, account)), 1)
+    keys: dict[str, None] = {}
+    while batch := list(islice(rows, 10 * _BATCH)):
+        keys |= dict.fromkeys(key for _, row in batch for key in row)
+        cells = [(number, [row.get(key, "") for key in keys]) for number, row in batch]
+        yield Sheet(f"{account.path}, record", list(keys), iter(cells))
 
 
-def _word_list(head: Sequence[Cells], rest: Iterable[Cells], lang: Lang, account: Account) -> Iterator[Cells]:
-    """The rows without comments, and without what a segmenter's dictionary says of each word."""
-    rows = (row for row in chain(head, rest) if not text_of(row[1][0]).startswith("#"))
-    if suffix_of(account.path) not in BINARY_SUFFIXES:
-        account.format = "word list"
-    lines = [text_of(cells[0]).strip() for _, cells in head if len(cells) == 1 and text_of(cells[0])[:1] != "#"]
-    if LANGUAGES[lang].spaced or not lines:  # Quận 1 is a name
-        return rows
-    if 2 * sum(bool(_SPACED_TYPE.fullmatch(line)) for line in lines) > len(lines):
-        pattern, kept = _SPACED_TYPE, 2
-    else:
-        annotated = [found for line in lines if (found := _ANNOTATED.fullmatch(line)) and not found[1].isascii()]
-        if 3 * len(annotated) < len(lines) and not any(len(found[2].split()) > 1 for found in annotated):
-            return rows
-        account.format = "a segmenter's word list, without its counts and parts of speech"
-        pattern, kept = _ANNOTATED, 1
-    return (
-        (number, found.groups()[:kept] if (found := pattern.fullmatch(text_of(cells[0]).strip())) else cells)
-        for number, cells in rows
-    )
+def _is_first_entry(header: Sequence[str], type: str | None, file: Path) -> bool:
+    is_doubtful = len(header) == 1 and key_of(header[0]) in FIRST_ENTRIES and suffix_of(file) not in json_rows.SUFFIXES
+    return is_doubtful and (type or type_in_name(file)) != "dynasty"
 
 
 def _entries(rows: Iterator[Cells], layout: Layout, default_type: str) -> Iterator[Entry]:
@@ -177,9 +145,11 @@ def _is_total(cells: Sequence[object]) -> bool:
     return key_of(name) in _TOTALS and len(cells) > 1 and all(map(is_number, sums))
 
 
-def _column(batch: Sequence[Sequence[object]], at: int) -> list[str]:
-    cells = [cells[at] if at < len(cells) else "" for cells in batch]
-    return [cell.strip() if isinstance(cell, str) else text_of(cell) for cell in cells]
+def _column(batch: Sequence[Sequence[Any]], at: int) -> list[str]:
+    try:
+        return [cells[at].strip() for cells in batch]
+    except (IndexError, AttributeError):  # a short row, or a number
+        return [cell_at(cells, at) for cells in batch]
 
 
 def _record(layout: Layout, header: Sequence[str] | None, account: Account) -> None:
@@ -187,8 +157,7 @@ def _record(layout: Layout, header: Sequence[str] | None, account: Account) -> N
     account.used |= {
         role: cell_at(header or (), at) or f"column {at + 1}" for role, at in places.items() if at is not None
     }
-    if account.format not in ("JSON", "JSON Lines"):
-        account.columns |= dict.fromkeys(header or ())
+    account.columns |= dict.fromkeys(header or ())
 
 
 def _unknown_columns(sheet: Sheet, first_row: Sequence[object]) -> EvertagError:

@@ -93,21 +93,6 @@ def _distinct(head: Sequence[Cells], column: int) -> int:
     return len({cell_at(cells, column) for _, cells in head})
 
 
-def title_rows(head: Sequence[Cells]) -> int:
-    """Above a list of several columns with no header: rows of one cell, and then an empty row."""
-    count = next((at for at, (_, cells) in enumerate(head) if sum(cell != "" for cell in cells) > 1), 0)
-    is_set_off = 0 < count <= 3 and head[count - 1][0] < head[count][0] - 1
-    return count if is_set_off and all(cell_at(cells, 1) for _, cells in head[count:]) else 0
-
-
-def names_its_numbers(head: Sequence[Cells]) -> bool:
-    """A first row with a word over a column of numbers is a header, whatever its names."""
-    return len(head) > 2 and any(
-        cell != "" and not is_number(cell) and all(is_number(cell_at(cells, at)) for _, cells in head[1:])
-        for at, cell in enumerate(head[0][1])
-    )
-
-
 def _holds_eras(head: Sequence[Cells], column: int) -> bool:
     values = [text for _, cells in head if (text := cell_at(cells, column))]
     return 2 * sum(text[0].isalpha() and not text.isascii() for text in values) > len(values)

@@ -27,7 +27,8 @@ def read_json_labels(rows: Iterable[tuple[str, Row]], lang: Lang, account: Accou
     layouts: dict[str, None] = {}
     for are_tasks, alike in groupby(rows, key=lambda placed: label_studio.is_task(placed[1])):
         for where, row in label_studio.labelled_tasks(alike, account) if are_tasks else alike:
-            account.columns.update(dict.fromkeys(row))
+            if not row.keys() <= account.columns.keys():
+                account.columns |= dict.fromkeys(row)
             try:
                 if are_tasks:
                     layouts["Label Studio's tasks"] = None
@@ -62,8 +63,9 @@ def _records_in(row: Row, where: str, lang: Lang, account: Account) -> tuple[str
         return "Prodigy's answers", _spanned({"spans": [], **row}, name or "spans", where, lang, account)
     if name is None:
         raise EvertagError(f'{where} has no labels. Give a text that holds no entity "spans": [].')
-    is_doccano_export = key_of(name) != "spans" and doccano.is_export(row)
-    return "doccano's spans" if is_doccano_export else "spans", _spanned(row, name, where, lang, account)
+    if key_of(name) != "spans" and doccano.is_export(row):
+        return "doccano's spans", _spanned(row, name, where, lang, account, is_doccano_export=True)
+    return "spans", _spanned(row, name, where, lang, account)
 
 
 def _holds_spans(listed: object) -> bool:
@@ -80,9 +82,10 @@ def _span_list_name(row: Row) -> str | None:
     return column_named(SPAN_LISTS, row)
 
 
-def _spanned(row: Row, name: str, where: str, lang: Lang, account: Account) -> list[Record]:
+def _spanned(
+    row: Row, name: str, where: str, lang: Lang, account: Account, is_doccano_export: bool = False
+) -> list[Record]:
     is_own_format = key_of(name) == "spans"
-    is_doccano_export = not is_own_format and doccano.is_export(row)
     listed = row.pop(name)
     account.used["text"], account.used["spans"] = text_name(row) or "", name
     if not account.used["text"]:

@@ -4,6 +4,7 @@ import html
 import re
 from html.entities import html5
 
+_ANY_SIGN = re.compile("[&<{_mMN]")  # each kind holds one of these
 _BLOCKS = (
     "address|article|blockquote|br|caption|center|dd|div|dl|dt|figcaption|figure|h[1-6]|hr|li|ol|p|pre|section"
     "|table|tbody|td|tfoot|th|thead|tr|ul"
@@ -36,6 +37,8 @@ _WORD_SETTINGS = re.compile(
 
 def without_remains(text: str) -> str:
     """The text itself where it holds none. Each kind is first looked for cheaply, since most texts are clean."""
+    if not _ANY_SIGN.search(text):
+        return text
     clean = text
     if "&" in clean:
         clean = _ENTITY.sub(_character, clean)

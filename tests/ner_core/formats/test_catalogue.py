@@ -78,6 +78,7 @@ def test_a_museum_is_known_by_each_of_its_names():
         ("a.csv", "时代,paper\n财经,paper\n", {"时代": "paper", "财经": "paper"}),
         ("names.csv", "姓,TF\n王,95\n李,93\n", {"王": "name", "李": "name"}),
         ("a.csv", "名单\n\n北京,LOC\n李白,PER\n", {"北京": "LOC", "李白": "PER"}),
+        ("a.jsonl", [{"name": "鼎"}, {"name": "碗", "era": "宋"}], {"鼎": "relic", "碗": "relic", "宋": "dynasty"}),
         ("a.csv", "LOC,北京\nLOC,上海\n", {"北京": "LOC", "上海": "LOC"}),
         ("a.csv", "name,type,time\n铜鼎,铜器,商\n", {"铜鼎": "relic", "商": "dynasty"}),
         ("a.csv", "name,type,time\n北京,LOC,2024-01-01\n", {"北京": "LOC"}),
