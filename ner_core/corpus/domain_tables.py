@@ -44,8 +44,6 @@ ENTITIES = pa.schema(
         "model_version": pa.string(),
     }
 )
-# `name` is the text or its alias. A mention that the list of names added has no score and no model.
-MENTIONS = ENTITIES.append(pa.field("name", pa.string()))
 
 
 def sentence_rows(mentions: pa.Table, sentences: pa.Table) -> Array:
@@ -66,7 +64,6 @@ class DomainTables(NamedTuple):
     documents: ShardedTable
     sentences: ShardedTable
     entities: ShardedTable
-    mentions: ShardedTable
 
     @classmethod
     def of(cls, paths: TrackPaths, domain: str) -> "DomainTables":
@@ -74,5 +71,4 @@ class DomainTables(NamedTuple):
             ShardedTable(paths.documents(domain), DOCUMENTS, content_column="digest"),
             ShardedTable(paths.sentences(domain), SENTENCES),
             ShardedTable(paths.entities(domain), ENTITIES),
-            ShardedTable(paths.mentions(domain), MENTIONS),
         )

@@ -1,43 +1,124 @@
-"""How often each name is mentioned."""
+"""How often each entity is spoken of: by domain, by week, and together with all that lies below it."""
 
-from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ner_core.corpus.domain_tables import MENTIONS, DomainTables
-from ner_core.corpus.records import Lang
-from ner_core.results.names import spelling_keys
-from ner_core.store.shards import ID, ShardedTable
+from ner_core.corpus.hashing import Array
+from ner_core.results.arrays import beside, run_starts
+
+APART = (None, "repeated", "credit")  # why a mention is not counted with the rest
+REPEATED_IN = 5  # documents
+_NAMING = ["name", "label", "entity_id", "path"]
 
 
-def _one_spelling(names: pa.ChunkedArray, lang: Lang) -> pa.Array:
-    """Hòa Bình and Hoà Bình are one name, under the spelling that is used most."""
-    coded = names.combine_chunks().dictionary_encode()
-    spellings, uses = coded.dictionary.to_pylist(), np.bincount(coded.indices.to_numpy()).tolist()
-    keys = spelling_keys(spellings, lang)
-    usual = {key: text for _, text, key in sorted(zip(uses, spellings, keys, strict=True))}
-    return pa.array([usual[key] for key in keys], pa.string()).take(coded.indices)
+class Uses(NamedTuple):
+    """The mentions of the whole corpus, or the cells of its objects, as numbers. Each array has one for each."""
+
+    entity: Array  # its row in the register
+    document: Array  # numbered through all domains
+    domain: Array
+    day: Array  # since 1970; NO_DAY if its document has no date
+    apart: Array  # a place in APART
+
+    def where(self, kept: Array | slice) -> "Uses":
+        return Uses(*(values[kept] for values in self))
 
 
-def counts_of(domains: Mapping[str, DomainTables], lang: Lang) -> pa.Table:
-    columns = ["name", "label", "domain", ID]
-    parts = [own.mentions.read(columns) for own in domains.values()]
-    rows = pa.concat_tables([MENTIONS.empty_table().select(columns), *parts])
-    rows = rows.set_column(0, "name", _one_spelling(rows["name"], lang))
-    counts = rows.group_by(columns[:3]).aggregate([([], "count_all"), (ID, "count_distinct")])
-    counts = counts.rename_columns({"count_all": "mentions", f"{ID}_count_distinct": "documents"})
-    return counts.sort_by([("mentions", "descending"), *((name, "ascending") for name in columns[:3])])
+NO_DAY = np.iinfo(np.int32).min
 
 
-def commonest_mentions(entities: Iterable[ShardedTable], per_label: int = 3) -> list[tuple[str, str, int]]:
-    """Label, text and count."""
-    rows = pa.concat_tables(table.read(["label", "text"]) for table in entities)
-    counts = rows.group_by(["label", "text"]).aggregate([([], "count_all")])
-    counts = counts.sort_by([("count_all", "descending"), ("text", "ascending")])
+def apart_of(sentence_keys: Array, voting: Array, credits: Array) -> Array:
+    """A sentence that many documents have is a glossary's or a footer's. The key of a title is 0.
+
+    `voting` marks one mention for each document that has a sentence.
+    """
+    keys = np.sort(sentence_keys[voting & (sentence_keys > 0)])
+    later = keys[REPEATED_IN - 1 :]
+    repeated = pc.is_in(sentence_keys, pa.array(np.unique(later[later == keys[: len(later)]])))
+    return np.where(credits, APART.index("credit"), repeated.to_numpy(zero_copy_only=False)).astype(np.int8)
+
+
+def _distinct(groups: Array, documents: Array, size: int) -> Array:
+    """How many documents each group has."""
+    pairs = np.sort(groups.astype(np.int64) << 32 | documents)
+    return np.bincount(pairs[run_starts(pairs)] >> 32, minlength=size)
+
+
+def _tallies(groups: Array, uses: Uses, size: int) -> dict[str, Array]:
+    counted, repeated, credits = (uses.apart == place for place in range(len(APART)))
+    return {
+        "mentions": np.bincount(groups[counted], minlength=size),
+        "documents": _distinct(groups[counted], uses.document[counted], size),
+        "repeated": np.bincount(groups[repeated], minlength=size),
+        "credits": np.bincount(groups[credits], minlength=size),
+    }
+
+
+def _grouped(keys: Array) -> tuple[Array, Array]:
+    """The distinct keys, and the place of each among them."""
+    coded = pa.array(keys).dictionary_encode()
+    return coded.dictionary.to_numpy(), coded.indices.to_numpy()
+
+
+def in_order(entities: pa.Table) -> Array:
+    """Each entity's place by name."""
+    order = pc.sort_indices(entities, [("name", "ascending"), ("label", "ascending"), ("node", "ascending")])
+    return np.argsort(order.to_numpy())
+
+
+def counts_table(entities: pa.Table, ranks: Array, mentions: Uses, domains: pa.Array) -> pa.Table:
+    keys, groups = _grouped(mentions.entity.astype(np.int64) << 16 | mentions.domain)
+    tallies = _tallies(groups, mentions, len(keys))
+    order = np.lexsort((keys & 0xFFFF, ranks[keys >> 16], -tallies["mentions"]))
+    named = entities.select(_NAMING).take(keys[order] >> 16)
+    numbers = pa.table(
+        {"domain": domains.take(keys[order] & 0xFFFF)} | {name: of[order] for name, of in tallies.items()}
+    )
+    return beside(named.select(_NAMING[:2]), numbers, named.select(_NAMING[2:]))
+
+
+def weeks_table(entities: pa.Table, ranks: Array, mentions: Uses, domains: pa.Array) -> pa.Table:
+    """Of the documents that have a date. A week is named by its Monday."""
+    dated = mentions.where((mentions.day != NO_DAY) & (mentions.apart == 0))
+    mondays, week = _grouped(dated.day - (dated.day + 3) % 7)  # 1970 opened on a Thursday
+    keys, groups = _grouped((dated.entity.astype(np.int64) << 16 | dated.domain) << 20 | week)
+    entity, domain, monday = keys >> 36, keys >> 20 & 0xFFFF, mondays[keys & 0xFFFFF]
+    tallies = _tallies(groups, dated, len(keys))
+    order = np.lexsort((ranks[entity] << 16 | domain, -tallies["mentions"], -monday))
+    numbers = {name: tallies[name][order] for name in ("mentions", "documents")}
+    when = pa.table({"week": pa.array(monday[order].astype(np.int32), pa.date32())})
+    named = entities.select(_NAMING[:3]).take(entity[order])
+    return beside(when, named, pa.table({"domain": domains.take(domain[order])} | numbers))
+
+
+def _with_ancestors(uses: Uses, parents: Array) -> Uses:
+    """Each use again for every entity above its own."""
+    levels = [uses]
+    while len(levels[-1].entity):
+        above = parents[levels[-1].entity]
+        levels.append(levels[-1]._replace(entity=above).where(above >= 0))
+    return Uses(*map(np.concatenate, zip(*levels, strict=True)))
+
+
+def totals_table(entities: pa.Table, ranks: Array, mentions: Uses, cells: Uses) -> pa.Table:
+    parents = pc.fill_null(pc.index_in(entities["parent"], entities["node"].combine_chunks()), -1).to_numpy()
+    mentions, cells = _with_ancestors(mentions, parents), _with_ancestors(cells, parents)
+    tallies = _tallies(mentions.entity, mentions, len(entities))
+    tallies["objects"] = _distinct(cells.entity, cells.document, len(entities))
+    table = beside(
+        entities.select([*_NAMING, "first_year", "last_year"]), pa.table(tallies), entities.select(["node", "parent"])
+    )
+    return table.take(np.lexsort((ranks, -tallies["mentions"])))
+
+
+def commonest(totals: pa.Table, per_label: int = 3) -> list[tuple[str, str, int]]:
+    """The label, name and mentions of the first entities of each type that lie within no other."""
+    widest = totals.filter(pc.field("parent").is_null() & (pc.field("mentions") > 0))
     return [
-        (label, row["text"], row["count_all"])
-        for label in sorted(pc.unique(counts["label"]).to_pylist())
-        for row in counts.filter(pc.field("label") == label)[:per_label].to_pylist()
+        (label, row["name"], row["mentions"])
+        for label in sorted(pc.unique(widest["label"]).to_pylist())
+        for row in widest.filter(pc.field("label") == label)[:per_label].to_pylist()
     ]

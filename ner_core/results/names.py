@@ -1,22 +1,20 @@
 """The user's list of aliases, and of names that are always or never tagged. It applies without retraining."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-from unicodedata import normalize
 
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.phrases import MAX_PHRASE_UNITS
 from ner_core.corpus.records import Entry, Lang, Span
 from ner_core.corpus.units import text_keys, units_of
 from ner_core.errors import EvertagError, unknown_name
-from ner_core.formats.binary_tables import text_of
-from ner_core.formats.columns import column_named, key_of, keys_of
-from ner_core.formats.files import files_in
-from ner_core.formats.sheets import read_sheets
+from ner_core.formats.columns import key_of, keys_of
+from ner_core.results.user_tables import read_rows
+from ner_core.store.files import fingerprint
 
 _COLUMNS = [
     keys_of("text, alias, mention, 原文, 别名, cụm từ"),
@@ -57,19 +55,9 @@ def _rule(cells: Sequence[str], where: str, labels: Sequence[str], lang: Lang) -
     return Rule(text, spellings.get(key_of(label), label), kind, name, where)
 
 
-def _rows(path: Path, lang: Lang) -> Iterator[tuple[list[str], str]]:
-    for file in files_in(path):
-        sheets = read_sheets(file, lang, [key for keys in _COLUMNS for key in keys])
-        for number, sheet in enumerate(sheets):
-            header = sheet.header or []
-            names = [column_named(keys, header) for keys in _COLUMNS]
-            if names[0] and (names[2] or names[3]):
-                for line, cells in sheet.rows:
-                    values = [text_of(cells[header.index(name)]) if name else "" for name in names]
-                    if any(values := [normalize("NFC", " ".join(value.split())) for value in values]):
-                        yield values, f"{sheet.place} {line}"
-            elif sheet.header or not number:  # after a table, a sheet with no header holds notes
-                raise EvertagError(f"{file} needs a header with the columns text, label, rule and name.")
+def _is_enough(has: list[bool]) -> bool:
+    text, _, rule, name = has
+    return text and (rule or name)
 
 
 def spelling_keys(texts: Sequence[str], lang: Lang) -> list[tuple[int, bool]]:
@@ -85,7 +73,7 @@ class Names:
     @classmethod
     def read(cls, path: Path | None, lang: Lang, labels: Sequence[str] = ()) -> "Names":
         """`labels` are the track's types, where they are known. The rule always may add to them."""
-        rows = list(_rows(path, lang)) if path else []
+        rows = list(read_rows(path, lang, _COLUMNS, _is_enough, "text, label, rule and name")) if path else []
         added = [label for (_, label, kind, _), _ in rows if labels and label and key_of(kind) == "always"]
         names = cls([_rule(cells, where, [*dict.fromkeys([*added, *labels])], lang) for cells, where in rows], lang)
         names._refuse_clashes()
@@ -115,25 +103,51 @@ class Names:
                     ):
                         raise EvertagError(f"{rule.where}: '{rule.text}' has another rule already, at {other.where}.")
         for rule in self.rules:
-            self._name(rule.name, self._name_keys[rule.name], rule.label)
+            self._aliases(self._name_keys[rule.name], rule.label)
 
-    def _name(self, text: str, key: tuple[int, bool], label: str) -> str:
-        """Follow aliases to their end. One for this very type comes before one for any."""
+    def _aliases(self, key: tuple[int, bool], label: str) -> list[Rule]:
+        """The aliases that lead from a text to its name. One for this very type comes before one for any."""
         passed: list[Rule] = []
         while aliases := [rule for rule in self._by_text.get(key, ()) if rule.name and rule.label in (label, "")]:
-            rule = max(aliases, key=lambda rule: rule.label)
-            if self._name_keys[rule.name] == key:
-                return rule.name
-            if rule in passed:
+            if (rule := max(aliases, key=lambda rule: rule.label)) in passed:
                 raise EvertagError(f"{rule.where}: the aliases of '{rule.text}' lead round in a circle.")
             passed.append(rule)
-            text, key = rule.name, self._name_keys[rule.name]
-        return text
+            if self._name_keys[rule.name] == key:
+                break
+            key = self._name_keys[rule.name]
+        return passed
+
+    def listed_names(self, texts: Sequence[str], labels: Sequence[str]) -> list[str | None]:
+        """What the list says that each is counted as. A name that it gives to others is its own."""
+        if not self.rules:
+            return [None] * len(texts)
+        given = {(self._name_keys[rule.name], rule.label): rule.name for rule in self.rules if rule.name}
+        return [
+            aliases[-1].name
+            if (aliases := self._aliases(key, label))
+            else given.get((key, label), given.get((key, "")))
+            for key, label in zip(spelling_keys(texts, self.lang), labels, strict=True)
+        ]
 
     def names_of(self, texts: Sequence[str], labels: Sequence[str]) -> list[str]:
         """What each mention is counted as."""
-        keys = spelling_keys(texts, self.lang)
-        return [self._name(*mention) for mention in zip(texts, keys, labels, strict=True)]
+        return [listed or text for listed, text in zip(self.listed_names(texts, labels), texts, strict=True)]
+
+    def concern(self, texts: Sequence[str]) -> list[bool]:
+        """Whether any rule is about each text."""
+        return [key in self._by_text for key in spelling_keys(texts, self.lang)] if self.rules else [False] * len(texts)
+
+    def unused(self, texts: Sequence[str], labels: Sequence[str]) -> list[Rule]:
+        """The rules that apply to none of these."""
+        used = set()
+        for key, label in zip(spelling_keys(texts, self.lang), labels, strict=True):
+            used |= {rule for rule in self._by_text.get(key, ()) if rule.label in (label, "") or rule.kind == "always"}
+            used |= {*self._aliases(key, label)}
+        return [rule for rule in self.rules if rule not in used]
+
+    @property
+    def version(self) -> str:
+        return fingerprint([rule[:4] for rule in self.rules])
 
     def allowed(self, texts: Sequence[str], labels: Sequence[str]) -> list[bool]:
         return [

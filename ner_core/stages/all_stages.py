@@ -6,14 +6,15 @@ from ner_core.stages.entities import entities
 from ner_core.stages.gate import champion
 from ner_core.stages.housekeeping import housekeeping_after
 from ner_core.stages.labels import labels
+from ner_core.stages.links import links, proposals
 from ner_core.stages.pages import pages
 from ner_core.stages.plan import Plan
 from ner_core.stages.pools import pool
 from ner_core.stages.recipe_stages import recipe_stages
-from ner_core.stages.report import report_after
+from ner_core.stages.report import report_after, report_content
 from ner_core.stages.review_queue import review_queue
 from ner_core.stages.sentences import sentences
-from ner_core.stages.tables import tables
+from ner_core.stages.tables import graph, tables
 from ner_core.stages.track import Track
 from ner_core.stages.weak_labels import weak_labels
 
@@ -33,7 +34,11 @@ def plan_of(track: Track) -> Plan:
         champion,
         entities,
         review_queue,
+        links,
+        proposals,
         tables,
+        graph,
+        report_content,
         report_after(learning),
     ]
     return Plan(track, [*stages, housekeeping_after(stages)])

@@ -11,7 +11,9 @@ from ner_core.errors import EvertagError, plain_faults, unknown_name
 from ner_core.formats.account import Account, descriptions, listed, warnings_of
 from ner_core.formats.catalogue import read_entries
 from ner_core.formats.documents import read_documents
+from ner_core.results.linking.linkers import Linkers
 from ner_core.results.names import Names
+from ner_core.results.objects.columns import read_corrections
 from ner_core.review.sentence import Sentence
 from ner_core.review.splits import Splits, read_splits, same_sentences
 from ner_core.stages.track import Track
@@ -144,6 +146,13 @@ def audit(track: Track, tell: Callable[[str], object] = lambda _: None) -> list[
             problems.append(
                 Problem("error", f"objects.columns.{column}: {unknown_name('type', label, sorted({*types}))}")
             )
+    for label in config.links:
+        if types and label not in types:
+            problems.append(Problem("warning", f"links: {unknown_name('type', label, sorted({*types}))}"))
+    with noting():
+        Linkers.of(config.links, Names([], lang))
+    with noting():
+        read_corrections(config.objects.corrections, lang, config.objects.columns)
     for dictionary in config.dictionaries:
         with noting() as accounts:
             if dictionary.file and not _count(

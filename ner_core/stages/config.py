@@ -13,7 +13,7 @@ from ner_core.crawl.fetcher import Politeness
 from ner_core.errors import EvertagError, unknown_name
 from ner_core.formats.settings import Encoding
 from ner_core.learn.recipes import Recipe, recipe_named
-from ner_core.results.settings import ObjectSettings
+from ner_core.results.settings import LinkedTo, ObjectSettings
 from ner_core.review.settings import GateSettings, LabelFiles, ReviewSettings
 from ner_core.settings import ProjectPath, Settings, one_or_many, paths_from_root
 from ner_core.stages.sources import Source
@@ -73,6 +73,11 @@ class TrackConfig(Settings):
     gate: GateSettings = GateSettings()
     review: ReviewSettings = ReviewSettings()
     names: ProjectPath | None = None  # a table of aliases, and of names that are always or never tagged
+    links: dict[str, LinkedTo] = Field(
+        default_factory=dict,
+        description="What each entity type is linked to: periods, places, people, organisations, or a table of yours.",
+    )
+    meanings: dict[str, str] = Field(default_factory=dict, description="What each entity type means, for the report.")
     objects: ObjectSettings = ObjectSettings()
     keep_models: PositiveInt = 5  # how many of the newest models, and of the last champions, housekeeping keeps
 

@@ -35,7 +35,7 @@ def retire_departed(track: Track, allow_shrink: bool) -> None:
                 f"The files of the domain '{domain}' are gone. The tables stay as they were. {HOW_TO_CONFIRM}"
             )
         with track.lock(documents.name, domain):
-            remove(track.paths.mentions(domain))
+            remove(track.paths.links(domain))
             remove(track.paths.review_queue(domain))
             remove(retired := track.paths.retired(track.paths.entities(domain)))
             retired.parent.mkdir(parents=True, exist_ok=True)

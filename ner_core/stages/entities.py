@@ -95,7 +95,7 @@ def _newest_first(documents: ShardedTable, ids: Iterable[str]) -> list[str]:
 def entities(work: Work) -> EntitiesResult:
     """A row for each mention, with its document, address, offsets, label, score and model."""
     track, champion, limit = work.track, work.need(ChampionResult).version, work.options.retag_limit
-    documents, sentences, table, _ = track.tables(work.domain)
+    documents, sentences, table = track.tables(work.domain)
     changes = table.behind(sentences, fingerprint(work.way, champion))
     too_many = limit is not None and len(changes.retooled) > limit
     put_off = _newest_first(documents, changes.retooled)[limit:] if too_many else []

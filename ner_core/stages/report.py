@@ -1,12 +1,16 @@
-"""`report`: one HTML page for a track."""
+"""`report_content` and `report`: one HTML page for a track."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+import orjson
+
 from ner_core.corpus.record_tables import read_records
 from ner_core.learn.outcomes import Round, Snapshot
-from ner_core.results.examples import dev_examples, entity_examples
-from ner_core.results.report import Crawl, Growth, domain_row, render, version_rows
+from ner_core.results.pieces import kept_pieces
+from ner_core.results.report.blocks import held_blocks
+from ner_core.results.report.mistakes import dev_mistakes
+from ner_core.results.report.page import Crawl, Growth, domain_figures, outline, render, type_meanings, version_rows
 from ner_core.stages.documents import documents
 from ner_core.stages.entities import entities
 from ner_core.stages.findings import findings_of
@@ -14,18 +18,23 @@ from ner_core.stages.gate import ChampionResult
 from ner_core.stages.labels import LabelsResult
 from ner_core.stages.learning import LearningResult
 from ner_core.stages.ledger import Ledger
+from ner_core.stages.links import object_columns
 from ner_core.stages.pages import PagesResult, pages
 from ner_core.stages.result import Result
 from ner_core.stages.stage import Stage, Step, Work, stage
-from ner_core.stages.tables import COUNTS
+from ner_core.stages.tables import TablesResult, read_totals, track_shards, version_from_inputs
 from ner_core.stages.track import Track
 from ner_core.store.files import file_digest, whole_file
 from ner_core.store.parquet import read_table
 from ner_core.tagging.tagger import Tagger
 
 
+class ContentResult(Result):
+    documents_held: int
+    documents_left_out: int
+
+
 class ReportResult(Result):
-    sentences: int
     bytes: int
 
 
@@ -49,38 +58,65 @@ def _growth(work: Work) -> Growth:
     return Growth(curve, knowledge)
 
 
+@stage("publish", code=1, needs=["documents", "tables"], uses=["labels", "champion"])
+def report_content(work: Work) -> ContentResult:
+    """What the report holds of the tables, compressed, and the model's mistakes on the dev set."""
+    track, champion, labels = work.track, work.find(ChampionResult), work.find(LabelsResult)
+    totals, dev = read_totals(track), None
+    with kept_pieces(track.paths.pieces("report"), work.way) as pieces:
+        held = held_blocks(track_shards(track), totals, pieces)
+    if champion and labels and labels.dev_file:
+        gold = [replace(record, words=None) for record in read_records(labels.dev_file)]
+        dev = dev_mistakes(gold, list(Tagger.load(track.registry.folder(champion.version)).stream(gold)))
+    counts = read_table(track.paths.result_table("counts"), ["domain", "mentions", "repeated", "credits"])
+    content = {
+        "held": held._asdict(),
+        "outline": outline(totals),
+        "labels": sorted({*totals["label"].unique().to_pylist(), *(dev["scores"]["by_type"] if dev else ())}),
+        "dev": dev,
+        "domains": {domain: domain_figures(domain, track.tables(domain), counts) for domain in track.domains},
+    }
+    with whole_file(file := track.paths.report_content) as draft:
+        draft.write_bytes(orjson.dumps(content, default=list))
+    return ContentResult(
+        version=version_from_inputs(work),
+        summary=f"{held.documents:,} of {held.all_documents:,} documents held",
+        path=file,
+        documents_held=held.documents,
+        documents_left_out=held.all_documents - held.documents,
+    )
+
+
 @stage(
     "publish",
     code=1,
-    needs=["tables"],
-    uses=["labels", "candidate", "champion"],
+    needs=["tables", "report_content"],
+    uses=["candidate", "champion"],
+    settings=lambda track: track.config.meanings,
     outside=lambda track, _: [_crawl(track, domain) for domain in track.domains],
 )
 def report(work: Work) -> ReportResult:
-    """One HTML page: entities in their sentences, the model's scores and mistakes, and crawl health."""
-    track, champion, labels = work.track, work.find(ChampionResult), work.find(LabelsResult)
-    domains = {domain: track.tables(domain) for domain in track.domains}
-    examples = entity_examples(domains, read_table(track.paths.result_table(COUNTS)), track.lang)
-    dev = None
-    if champion and labels and labels.dev_file:
-        gold = [replace(record, words=None) for record in read_records(labels.dev_file)]
-        dev = dev_examples(Tagger.load(track.registry.folder(champion.version)), gold)
+    """One HTML page: objects, entities and their sentences, the model's scores and mistakes, and crawl health."""
+    track, champion, tables = work.track, work.find(ChampionResult), work.need(TablesResult)
+    content, version = orjson.loads(track.paths.report_content.read_bytes()), champion.version if champion else None
+    dev_f1 = content["dev"] and content["dev"]["scores"]["f1"]
     page = render(
+        **content,
         track=track.name,
         lang=track.lang,
-        champion=champion and champion.version,
-        labels=sorted({*examples["commonest"], *(dev["scores"]["by_type"] if dev else ())}),
-        entities=examples,
-        dev=dev,
-        versions=version_rows(track.registry.history()),
-        domains=[domain_row(domain, own, _crawl(track, domain)) for domain, own in domains.items()],
+        champion=version,
+        meanings=type_meanings(content["labels"], track.config.meanings),
+        columns=[one._asdict() | {"linked": one.label in track.config.links} for one in object_columns(track)],
+        objects=tables.rows.get("objects"),
+        unmatched=[check.message for check in tables.checks.values() if not check.passed],
+        review_folder=track.paths.review.relative_to(track.paths.data.parent),
+        versions=version_rows(track.registry.history(), version, dev_f1),
+        crawls={domain: _crawl(track, domain) for domain in content["domains"]},
         history=_growth(work),
     ).encode()
     with whole_file(file := track.paths.report) as draft:
         draft.write_bytes(page)
-    return ReportResult(
-        version=file_digest(file), summary=str(file), path=file, sentences=len(examples["sentences"]), bytes=len(page)
-    )
+    return ReportResult(version=file_digest(file), summary=str(file), path=file, bytes=len(page))
 
 
 def report_after(learning: Sequence[Stage]) -> Stage:

@@ -1,94 +1,99 @@
-"""`tables`: mentions after the user's list of names, their counts, and a row for each object."""
+"""`tables` and `graph`: what the whole corpus says, as files that people and programs read."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from pydantic import Field
+import pyarrow as pa
 
-from ner_core.results.counts import counts_of
-from ner_core.results.mentions import update_mentions
-from ner_core.results.names import Names
-from ner_core.results.objects import objects_table
+from ner_core.results.graph.files import write_graph
+from ner_core.results.objects.columns import stray_corrections
+from ner_core.results.pieces import kept_pieces
+from ner_core.results.shards import Shard, shards_of
 from ner_core.results.spreadsheet import write_csv
-from ner_core.stages.departed import departed_domains, retire_departed
-from ner_core.stages.entities import EntitiesResult
-from ner_core.stages.gate import ChampionResult
-from ner_core.stages.result import Check, Result, StoredPath
-from ner_core.stages.sources import listing_version
+from ner_core.results.tables import make_tables
+from ner_core.stages.links import WrittenResult, corrections_of, linkers_of, object_columns, object_domains
+from ner_core.stages.result import Check
 from ner_core.stages.stage import CheckKind, Work, stage
-from ner_core.store.files import fingerprint, read_json, remove
-from ner_core.store.parquet import write_table
+from ner_core.stages.track import Track
+from ner_core.store.files import fingerprint, remove
+from ner_core.store.parquet import read_table, write_table
 
-COUNTS, OBJECTS = "counts", "objects"
+_RULES_NAMED = 5
 
 
-class TablesResult(Result):
+class TablesResult(WrittenResult):
     rows: dict[str, int]
-    names_listed: int
-    files: list[StoredPath] = Field(repr=False)
-
-    def outputs(self) -> list[Path]:
-        return self.files
+    examples_learned_from: int
 
 
-def _known_labels(work: Work) -> list[str]:
-    if not (champion := work.find(ChampionResult)):
-        return []
-    card = read_json(work.track.registry.folder(champion.version) / "model.json")
-    return [*work.track.config.labels.types, *card["labels"]]
+class GraphResult(WrittenResult):
+    bytes: int
 
 
-def _one_model(work: Work) -> Check:
-    """The UI shows an asset's checks for its latest partition alone, so this one speaks for all the domains."""
-    champion, tagged = work.find(ChampionResult), work.each(EntitiesResult)
-    behind = [
-        name for name, one in tagged.items() if one.unfinished or one.model_version != (champion and champion.version)
-    ]
-    if behind:
-        return Check(False, f"These domains still carry an earlier model's tags: {', '.join(behind)}.")
-    return Check(True, "Every domain is tagged by the champion.")
+def track_shards(track: Track) -> list[Shard]:
+    return list(shards_of(track.paths, track.domains, object_domains(track)))
+
+
+def read_totals(track: Track) -> pa.Table:
+    return read_table(track.paths.result_table("totals"))
+
+
+def version_from_inputs(work: Work) -> str:
+    return fingerprint(work.way, [(str(step), result.version) for step, result in work.inputs.items()])
+
+
+def _rules_match(faults: Sequence[str]) -> Check:
+    if not faults:
+        return Check(True, "Every listed name and corrected cell matches something.")
+    more = f" And {len(faults) - _RULES_NAMED:,} more." if len(faults) > _RULES_NAMED else ""
+    return Check(False, " ".join(faults[:_RULES_NAMED]) + more)
 
 
 @stage(
     "publish",
     code=1,
-    needs=["documents", "sentences", "entities"],
-    uses=["champion"],
-    settings=lambda track: (track.config.names, track.config.objects, track.config.labels.types),
-    outside=lambda track, _: (track.config.names and listing_version((track.config.names,)), departed_domains(track)),
-    checks={"tagged_by_champion": CheckKind("No domain carries an earlier model's tags.", "notice", repeats=True)},
-    options=["allow_shrink"],
+    needs=["documents", "links", "proposals"],
+    settings=lambda track: (track.config.objects, track.config.links, track.domains),
+    checks={"rules_match": CheckKind("Every listed name and corrected cell matches something.", "notice")},
     in_place=True,
 )
 def tables(work: Work) -> TablesResult:
-    """Mentions after the list of names, their counts, and a row for each object, as Parquet and CSV."""
-    track, config = work.track, work.track.config
-    retire_departed(track, work.options.allow_shrink)
-    names = Names.read(config.names, track.lang, _known_labels(work))
-    domains = {domain: track.tables(domain) for domain in track.domains}
-    tool = fingerprint(work.step.stage.code, [rule[:4] for rule in names.rules])
-    for domain, own in domains.items():
-        update_mentions(own, domain, names, tool, work.progress)
-
-    made = {COUNTS: counts_of(domains, track.lang)}
-    if config.objects.columns:
-        made[OBJECTS] = objects_table(domains, config.objects, names)
-    files = [file for own in domains.values() for file in own.mentions.files()]
-    for name in (COUNTS, OBJECTS):
-        parquet = track.paths.result_table(name)
-        if name in made:
-            write_table(parquet, made[name])
-            write_csv(parquet.with_suffix(".csv"), made[name])
+    """Every mention with its entity, their counts, and a row for each object, as Parquet and CSV."""
+    track, paths, shards = work.track, work.track.paths, track_shards(work.track)
+    with kept_pieces(paths.pieces("tables"), work.way, also_in=[paths.mentions("")]) as pieces:
+        made = make_tables(shards, linkers_of(work), object_columns(track), pieces)
+    files = []
+    for name in ("counts", "totals", "weeks", "objects"):
+        parquet = paths.result_table(name)
+        if sheet := made.sheets.get(name):
+            write_table(parquet, sheet.table)
+            write_csv(parquet.with_suffix(".csv"), *sheet)
             files += [parquet, parquet.with_suffix(".csv")]
         else:
             remove(parquet)
             remove(parquet.with_suffix(".csv"))
+    faults = [f"{rule.where}: '{rule.text}' matches nothing." for rule in made.unused_rules]
+    if "objects" in made.sheets:
+        faults += stray_corrections(corrections_of(track), made.sheets["objects"].table)
+    rows = {name: len(sheet.table) for name, sheet in made.sheets.items()}
     return TablesResult(
-        version=fingerprint(work.way, tool, [(str(step), result.version) for step, result in work.inputs.items()]),
-        summary=", ".join(f"{len(table):,} rows of {name}" for name, table in made.items()),
-        path=track.paths.results,
-        checks={"tagged_by_champion": _one_model(work)},
-        preview=made[COUNTS][:10].to_pylist(),
-        rows={name: len(table) for name, table in made.items()},
-        names_listed=len(names.rules),
-        files=files,
+        version=version_from_inputs(work),
+        summary=", ".join(f"{count:,} rows of {name}" for name, count in rows.items()),
+        path=paths.results,
+        checks={"rules_match": _rules_match(faults)},
+        preview=made.sheets["counts"].table[:10].to_pylist(),
+        files=[*files, *made.mention_files, *(shard.cells for shard in shards if shard.has_objects)],
+        rows=rows,
+        examples_learned_from=made.examples,
+    )
+
+
+@stage("publish", code=1, needs=["documents", "tables"])
+def graph(work: Work) -> GraphResult:
+    """Objects, entities and documents with their relations and evidence: for Neo4j, and as Turtle in CIDOC-CRM."""
+    track, folder = work.track, work.track.paths.graph
+    with kept_pieces(track.paths.pieces("graph"), fingerprint(work.way, object_columns(track))) as pieces:
+        files = write_graph(folder, track.name, track_shards(track), read_totals(track), object_columns(track), pieces)
+    size = sum(file.stat().st_size for file in files)
+    return GraphResult(
+        version=version_from_inputs(work), summary=f"{size:,} bytes", path=folder, files=files, bytes=size
     )

@@ -48,6 +48,24 @@ class TrackPaths:
     def results(self) -> Path:
         return self.root / "results"
 
+    def links(self, domain: str) -> Path:
+        return self.root / "links" / domain
+
+    def proposals(self, domain: str) -> Path:
+        return self.root / "proposals" / domain
+
+    def pieces(self, stage: str) -> Path:
+        """What a stage keeps of each shard, to put its whole files together from."""
+        return self.root / ".pieces" / stage
+
+    @property
+    def report_content(self) -> Path:
+        return self.root / ".pieces" / "report.json"
+
+    @property
+    def graph(self) -> Path:
+        return self.results / "graph"
+
     def mentions(self, domain: str) -> Path:
         return self.results / "mentions" / domain
 

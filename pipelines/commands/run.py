@@ -17,11 +17,12 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _show_results(track: "Track") -> None:
-    from ner_core.results.counts import commonest_mentions
+    from ner_core.results.counts import commonest
+    from ner_core.stages.tables import read_totals
 
     if track.registry.champion:
-        rows = commonest_mentions(track.tables(domain).entities for domain in track.domains)
-        print_table(f"{track.name}: the commonest entities", ["label", "text", "mentions"], rows)
+        rows = commonest(read_totals(track)) if track.paths.result_table("totals").exists() else []
+        print_table(f"{track.name}: the commonest entities", ["label", "name", "mentions"], rows)
         print(f"Entities (Parquet): {track.paths.all_entities}\nModel in use:       {track.paths.champion}\n")
 
 

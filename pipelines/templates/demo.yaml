@@ -19,6 +19,7 @@ tracks:
       dev: starter/relics/dev.jsonl
     dictionaries:
       - starter/relics/catalogue.csv
+    links: {CRD: periods, UL: places}
     objects:
       domains: [collection]
       columns: {name: CRN, dynasty: CRD, find_spot: UL, museum: MC}
@@ -37,3 +38,4 @@ tracks:
     labels:
       train: starter/news/train.jsonl
       dev: starter/news/dev.jsonl
+    links: {PER: people, ORG: organisations}

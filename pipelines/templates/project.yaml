@@ -19,6 +19,7 @@ tracks:
       # dev: dev.jsonl           # models are unscored until you give one, or label the review queue's sample
     dictionaries:
       - starter/relics/catalogue.csv
+    links: {CRD: periods, UL: places}  # what each type is linked to; or a table of your own, as in MC: museums.csv
     objects:                     # a table with a row for each object
       domains: [collection]
       columns: {name: CRN, dynasty: CRD, find_spot: UL, museum: MC}
@@ -32,5 +33,6 @@ tracks:
       - site: dantri
     labels:
       train: starter/news/train.jsonl
+    links: {PER: people, ORG: organisations}
     pool:
       size: 16000                # sentences a domain

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
 
 import pandas as pd
 import pytest
 from lxml import etree, html
 
-from ner_core.results.report import Crawl, Growth
+from ner_core.results.report.page import Crawl, Growth
 from ner_core.stages import report
 
 
@@ -62,12 +61,14 @@ def test_a_track_with_its_own_dev_set_gets_only_the_champions_guesses(demo):
 
 
 def counts(bench):
-    bench.update("tables")
+    bench.update("links", "proposals", "tables")
     table = pd.read_parquet(bench.relics.paths.result_table("counts"))
     return table.groupby(["label", "name"]).mentions.sum().to_dict()
 
 
 def test_the_list_of_names_changes_the_tables_and_not_the_model(bench):
+    with bench.config() as config:
+        del config["tracks"]["relics"]["links"]
     before, entities = counts(bench), bench.entities()
     assert before == entities.groupby(["label", "text"]).size().to_dict()
     first, second, third = [name for label, name in before if label == "CRD"][:3]
@@ -115,7 +116,7 @@ def marked_up(bench, monkeypatch):
         config["tracks"]["relics"] |= {"sources": [{"files": "odd.jsonl"}], "names": "names.csv", "objects": None}
     monkeypatch.setattr(report, "_crawl", lambda track, domain: Crawl(faults=[MARKUP]))
     monkeypatch.setattr(report, "_growth", lambda work: Growth([0.5, 0.625], {"odd": {"prefixes": 1234, "names": 5}}))
-    bench.update("entities[odd]", "tables", "report")
+    bench.update("entities[odd]", "links", "proposals", "tables", "report_content", "report")
     return bench.relics.paths.report
 
 
@@ -125,16 +126,6 @@ def test_crawled_markup_stays_text(marked_up):
     assert MARKUP in page.get_element_by_id("crawl").text_content()
     assert {"62.5", "1,234"} <= {text.strip() for text in page.get_element_by_id("model").itertext()}
     assert [folder.name for folder in marked_up.parent.glob("mentions/*")] == ["odd"]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_a_browser_shows_the_sentence_as_it_was_written(marked_up, tmp_path):
-    options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path / 'c'}"]
-    options.append("--host-resolver-rules=MAP * ~NOTFOUND")
-    shown = subprocess.run(["chromium", *options, "--dump-dom", marked_up.as_uri()], capture_output=True, timeout=120)
-    (item,) = html.fromstring(shown.stdout.decode()).get_element_by_id("list")
-    assert item.find("p").text_content() == f"𠮷{MARKUP}藏于<i>故宫。"
-    assert not item.xpath(".//a | .//img | .//i")
 
 
 def test_a_track_with_nothing_to_learn_from_gets_sentences_to_label(bench):

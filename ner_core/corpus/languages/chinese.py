@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, SegmenterConfig, WordCutter
 from ner_core.corpus.languages.ltp import LtpProcess
+from ner_core.corpus.languages.wording import CHINESE_WORDING
 from ner_core.corpus.records import Words
 from ner_core.errors import EvertagError
 from ner_core.store.files import file_digest
@@ -72,6 +73,7 @@ def _pool_filter(text: str) -> str | None:
 
 CHINESE = Language(
     code="zh",
+    wording=CHINESE_WORDING,
     spaced=False,
     sentence_ends=_sentence_ends,
     word_cutter=_word_cutter,

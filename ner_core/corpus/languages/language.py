@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ner_core.corpus.invisible import INVISIBLE_RANGES
+from ner_core.corpus.languages.wording import PLAIN, Wording
 from ner_core.corpus.records import Lang, Words
 from ner_core.store.files import fingerprint
 
@@ -57,3 +58,4 @@ class Language:
     underscores_in_words: bool = False  # its labelled sets write the word Hà Nội as the token Hà_Nội
     shortest_name: int = 1  # in units; a shorter dictionary entry is most often an ordinary word
     has_relic_catalogues: bool = False  # weak labels then know how its texts word eras, titles and find-spots
+    wording: Wording = PLAIN

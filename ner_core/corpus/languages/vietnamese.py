@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ner_core.corpus.invisible import INVISIBLE_RANGES
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, WordCutter
+from ner_core.corpus.languages.wording import VIETNAMESE_WORDING
 from ner_core.corpus.records import Words
 
 _MIN_WORDS = 6
@@ -71,6 +72,7 @@ def _word_filter(text: str, words: Words) -> str | None:
 
 VIETNAMESE = Language(
     code="vi",
+    wording=VIETNAMESE_WORDING,
     spaced=True,
     underscores_in_words=True,
     sentence_ends=_sentence_ends,

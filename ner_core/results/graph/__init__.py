@@ -1,0 +1,1 @@
+"""Objects, entities and documents with their relations, as files that graph databases import."""

@@ -1,0 +1,65 @@
+"""The graph's files, put together from a piece for each shard."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ner_core.results.arrays import looked_up
+from ner_core.results.graph import cidoc, neo4j
+from ner_core.results.lines import joined, write_parts
+from ner_core.results.objects.columns import Column
+from ner_core.results.pieces import Pieces
+from ner_core.results.shards import Shard, read_or_empty
+from ner_core.results.tables import MENTIONS
+from ner_core.store.files import remove
+from ner_core.store.parquet import read_table
+from ner_core.store.shards import ID
+
+
+def _described(documents: pa.Table, cells: pa.Table, columns: Sequence[Column]) -> pa.Table:
+    """Each object's name, or else its page's title; and as notes, its cells that are no entities."""
+
+    def values(column: Column) -> pa.ChunkedArray:
+        return looked_up(documents[ID], cells.filter(pc.field("column") == column.name), ID)["value"]
+
+    name = pc.coalesce(*(values(column) for column in columns if column.role == "name"), documents["title"])
+    notes = pa.nulls(len(documents), pa.string())
+    for note in (joined(f"{column.name}: ", values(column)) for column in columns if not column.label):
+        notes = pc.coalesce(joined(notes, "; ", note), notes, note)
+    return pa.table({"name": name, "notes": notes})
+
+
+def _piece(kind: str, shard: Shard, columns: Sequence[Column]) -> bytes:
+    documents, domain = read_table(shard.documents, [ID, "url", "published", "title"]), shard.domain
+    present = pc.field(ID).isin(documents[ID].combine_chunks())  # a domain whose tagging failed may name others
+    cells = read_table(shard.cells).filter(present) if shard.has_objects else None
+    if kind == "edges":
+        of_objects = () if cells is None else neo4j.object_edges(domain, documents, cells)
+        mentions = read_or_empty(shard.mentions, MENTIONS).filter(present)
+        return b"".join([neo4j.mention_edges(domain, mentions), *of_objects])
+    described = None if cells is None else _described(documents, cells, columns)
+    if kind == "nodes":
+        return b"".join(neo4j.page_nodes(domain, documents, described))
+    return b"".join(cidoc.objects(domain, documents, described, cells, columns))
+
+
+def write_graph(
+    folder: Path, track: str, shards: Sequence[Shard], totals: pa.Table, columns: Sequence[Column], pieces: Pieces
+) -> list[Path]:
+    def of_shards(kind: str, chosen: Sequence[Shard]) -> list[Path]:
+        return [
+            pieces.text(f"{one.name}.{kind}", one.results_state, partial(_piece, kind, one, columns)) for one in chosen
+        ]
+
+    nodes, edges, turtle = folder / "nodes.csv", folder / "edges.csv", folder / "objects.ttl"
+    write_parts(nodes, [neo4j.header_line(neo4j.NODE_HEADER), neo4j.entity_nodes(totals), *of_shards("nodes", shards)])
+    write_parts(edges, [neo4j.header_line(neo4j.EDGE_HEADER), neo4j.parent_edges(totals), *of_shards("edges", shards)])
+    if not columns:
+        remove(turtle)
+        return [nodes, edges]
+    objects = of_shards("objects", [shard for shard in shards if shard.has_objects])
+    write_parts(turtle, [cidoc.opening(track, columns), *cidoc.entities(totals, columns), *objects])
+    return [nodes, edges, turtle]

@@ -1,0 +1,1 @@
+"""From the words of a mention to the entity that they name."""

@@ -1,0 +1,1 @@
+"""A row for each page that is about one object."""

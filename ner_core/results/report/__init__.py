@@ -1,0 +1,1 @@
+"""One HTML page for a track, which needs no other file and no network."""
