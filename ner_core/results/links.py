@@ -1,6 +1,5 @@
 """A few documents' mentions after the user's list of names, each in its sentence and linked within its document."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,7 +8,9 @@ from re import Pattern
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ner_core.corpus.domain_tables import sentence_rows
 from ner_core.results.arrays import beside, columns_of, table_of
+from ner_core.results.labelled import LABELLED
 from ner_core.results.linking.linker import Mention
 from ner_core.results.linking.linkers import LINK, Linkers
 from ner_core.results.linking.people import People
@@ -33,7 +34,7 @@ def _with_listed(tagged: pa.Table, sentences: pa.Table, names: Names, domain: st
     """A listed name replaces the model's mentions that it touches, unless it lies within a longer one."""
     if not (found := names.find(sentences["text"].to_pylist())):
         return tagged
-    holders, by_sentence = sentence_rows(tagged, sentences), defaultdict(list)
+    holders, by_sentence = sentence_rows(tagged, sentences).tolist(), defaultdict(list)
     for row, (holder, start, end) in enumerate(zip(holders, *columns_of(tagged, "start", "end"), strict=True)):
         by_sentence[holder].append((row, start, end))
     owners = sentences.select([ID, "url", "published", "part", "start"]).take([place for place, _ in found])
@@ -45,22 +46,9 @@ def _with_listed(tagged: pa.Table, sentences: pa.Table, names: Names, domain: st
             for row, _, _ in touched:
                 kept[row] = False
             added.append(owner | {"start": first, "end": last, "text": span.text, "label": span.label})
-    listed = pa.Table.from_pylist([row | {"domain": domain} for row in added], tagged.schema)
+    listed = pa.Table.from_pylist([row | {"domain": domain, LABELLED.name: False} for row in added], tagged.schema)
     rows = pa.concat_tables([tagged.filter(pa.array(kept, pa.bool_())), listed])
     return rows.sort_by([(ID, "ascending"), ("part", "descending"), ("start", "ascending")])
-
-
-def sentence_rows(mentions: pa.Table, sentences: pa.Table) -> list[int]:
-    """The row of the sentence that each mention starts in."""
-    starts = defaultdict(list)
-    first_row: dict[tuple[str, str], int] = {}
-    for row, (id, part, start) in enumerate(zip(*columns_of(sentences, ID, "part", "start"), strict=True)):
-        first_row.setdefault((id, part), row)
-        starts[id, part].append(start)
-    return [
-        first_row[id, part] + bisect_right(starts[id, part], start) - 1
-        for id, part, start in zip(*columns_of(mentions, ID, "part", "start"), strict=True)
-    ]
 
 
 def quoted(sentence: str, start: int, end: int) -> tuple[int, str]:
@@ -77,7 +65,9 @@ def _credits(sentence: str, pattern: Pattern[str]) -> list[tuple[int, int]]:
 def _in_context(mentions: pa.Table, sentences: pa.Table, linkers: Linkers) -> Iterator[tuple[Mention, tuple]]:
     """Each mention as a linker sees it, and its row of `_CONTEXT`."""
     ids, parts, shifts, texts, keys = columns_of(sentences, ID, "part", "start", "text", "key")
-    rows = zip(sentence_rows(mentions, sentences), *columns_of(mentions, "start", "end", "text", "label"), strict=True)
+    rows = zip(
+        sentence_rows(mentions, sentences).tolist(), *columns_of(mentions, "start", "end", "text", "label"), strict=True
+    )
     for row, start, end, text, label in rows:
         first, sentence = quoted(texts[row], start - shifts[row], end - shifts[row])
         at = start - shifts[row] - first

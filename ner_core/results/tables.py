@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ner_core.results import counts
 from ner_core.results.arrays import beside, columns_of
+from ner_core.results.labelled import LABELLED
 from ner_core.results.linking.linkers import LINK, Linkers
 from ner_core.results.names import Rule
 from ner_core.results.objects import proposals
@@ -28,6 +29,7 @@ _ENTITY = [LINK.field(name) for name in ("name", "entity_id", "path", "node")]
 MENTIONS = pa.schema(
     [
         *{ID: pa.string(), "part": pa.string(), "start": pa.int32(), "end": pa.int32(), "label": pa.string()}.items(),
+        LABELLED,
         *_ENTITY,
         *{"apart": pa.string(), "sentence": pa.string(), "sentence_start": pa.int32()}.items(),
     ]

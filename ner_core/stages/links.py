@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ner_core.corpus.domain_tables import ENTITIES
 from ner_core.results import links as linking
+from ner_core.results.labelled import LABELLED, Labelled
 from ner_core.results.linking.linkers import Linkers
 from ner_core.results.names import Names
 from ner_core.results.objects import proposals as proposing
@@ -15,6 +16,7 @@ from ner_core.results.objects.columns import Column, Corrections, read_correctio
 from ner_core.stages.departed import departed_domains, retire_departed
 from ner_core.stages.entities import EntitiesResult
 from ner_core.stages.gate import ChampionResult
+from ner_core.stages.labels import LabelsResult
 from ner_core.stages.result import Check, Result, StoredPath
 from ner_core.stages.sources import listing_version
 from ner_core.stages.stage import CheckKind, Work, stage
@@ -22,7 +24,7 @@ from ner_core.stages.track import Track
 from ner_core.store.files import fingerprint, read_json, remove
 from ner_core.store.shards import ShardedTable
 
-_SCHEMA = pa.schema([*ENTITIES, *linking.ADDED])
+_SCHEMA = pa.schema([*ENTITIES, LABELLED, *linking.ADDED])
 
 
 class WrittenResult(Result):
@@ -90,17 +92,20 @@ def _unchanged(ids: list[str], table: ShardedTable, *others: ShardedTable) -> li
     return ids
 
 
-def _linked(track: Track, domain: str, linkers: Linkers, ids: list[str]) -> pa.Table:
+def _linked(track: Track, domain: str, labelled: Labelled, linkers: Linkers, ids: list[str]) -> pa.Table:
     tables = track.tables(domain)
     ids = _unchanged(ids, tables.entities, tables.sentences)
-    return linking.linked_mentions(tables.entities.rows_of(ids), tables.sentences.rows_of(ids), linkers, domain)
+    sentences = tables.sentences.rows_of(ids)
+    return linking.linked_mentions(
+        labelled.over(tables.entities.rows_of(ids), sentences, domain), sentences, linkers, domain
+    )
 
 
 @stage(
     "publish",
     code=1,
     needs=["sentences", "entities"],
-    uses=["champion"],
+    uses=["labels", "champion"],
     settings=lambda track: (track.config.names, track.config.links, track.config.labels.types, track.domains),
     outside=lambda track, _: (
         _files_version(track.config.names, *track.config.links.values()),
@@ -111,13 +116,14 @@ def _linked(track: Track, domain: str, linkers: Linkers, ids: list[str]) -> pa.T
     in_place=True,
 )
 def links(work: Work) -> LinksResult:
-    """Mentions after the list of names, each linked to an entity as far as its own document can tell."""
-    track, linkers = work.track, linkers_of(work)
+    """Mentions after your labels and list of names, each linked to an entity as far as its own document can tell."""
+    track, linkers, labels = work.track, linkers_of(work), work.find(LabelsResult)
+    labelled = Labelled(labels.records() if labels else [], track.lang)
     retire_departed(track, work.options.allow_shrink)
     tables, linked = {domain: _links_table(track, domain) for domain in track.domains}, 0
-    tool = fingerprint(work.step.stage.code, linkers.version)
+    tool = fingerprint(work.step.stage.code, labelled.version, linkers.version)
     for domain, table in tables.items():
-        make_rows = partial(map, partial(_linked, track, domain, linkers))
+        make_rows = partial(map, partial(_linked, track, domain, labelled, linkers))
         linked += len(table.follow(track.tables(domain).entities, tool, make_rows, work.progress).changed)
     return LinksResult(
         version=fingerprint(tool, {domain: table.version() for domain, table in tables.items()}),

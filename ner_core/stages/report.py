@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import orjson
 
-from ner_core.corpus.record_tables import read_records
 from ner_core.learn.outcomes import Round, Snapshot
 from ner_core.results.pieces import kept_pieces
 from ner_core.results.report.blocks import held_blocks
@@ -21,12 +20,12 @@ from ner_core.stages.ledger import Ledger
 from ner_core.stages.links import object_columns
 from ner_core.stages.pages import PagesResult, pages
 from ner_core.stages.result import Result
+from ner_core.stages.scoring import marked
 from ner_core.stages.stage import Stage, Step, Work, stage
 from ner_core.stages.tables import TablesResult, read_totals, track_shards, version_from_inputs
 from ner_core.stages.track import Track
 from ner_core.store.files import file_digest, whole_file
 from ner_core.store.parquet import read_table
-from ner_core.tagging.tagger import Tagger
 
 
 class ContentResult(Result):
@@ -65,9 +64,8 @@ def report_content(work: Work) -> ContentResult:
     totals, dev = read_totals(track), None
     with kept_pieces(track.paths.pieces("report"), work.way) as pieces:
         held = held_blocks(track_shards(track), totals, pieces)
-    if champion and labels and labels.dev_file:
-        gold = [replace(record, words=None) for record in read_records(labels.dev_file)]
-        dev = dev_mistakes(gold, list(Tagger.load(track.registry.folder(champion.version)).stream(gold)))
+    if champion and champion.dev and labels and labels.dev_file:
+        dev = dev_mistakes(*marked(track, champion.version, labels.dev_file))
     counts = read_table(track.paths.result_table("counts"), ["domain", "mentions", "repeated", "credits"])
     content = {
         "held": held._asdict(),
@@ -105,6 +103,7 @@ def report(work: Work) -> ReportResult:
         track=track.name,
         lang=track.lang,
         champion=version,
+        scores={name: getattr(champion, name) for name in ("dev", "test") if champion and getattr(champion, name)},
         meanings=type_meanings(content["labels"], track.config.meanings),
         columns=[one._asdict() | {"linked": one.label in track.config.links} for one in object_columns(track)],
         objects=tables.rows.get("objects"),

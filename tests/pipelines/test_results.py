@@ -109,6 +109,7 @@ MARKUP = "</script><img src=x onerror=document.body.remove()>"
 @pytest.fixture
 def marked_up(bench, monkeypatch):
     """The report of a track whose text, address and list of names hold markup."""
+    monkeypatch.setattr("ner_core.formats.documents.without_remains", str)  # a crawled page may quote any markup
     row = {"id": "<b>1", "url": "javascript:document.body.remove()", "text": f"𠮷{MARKUP}藏于<i>故宫。"}
     (bench.folder / "odd.jsonl").write_text(json.dumps(row))
     (bench.folder / "names.csv").write_text("text,label,rule\n<i>故宫,MC,always", "utf-8")

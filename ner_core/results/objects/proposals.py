@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ner_core.corpus.domain_tables import sentence_rows
 from ner_core.results.arrays import beside, columns_of, number_for, table_of
 from ner_core.results.linking.linkers import LINK, Linkers
 from ner_core.results.linking.periods import RANGE
 from ner_core.results.linking.places import lies_in
-from ner_core.results.links import quoted, sentence_rows
+from ner_core.results.links import quoted
 from ner_core.results.objects.columns import Column, Corrections
 from ner_core.results.objects.cues import DOUBTFUL, WEIGHTS, Proposal, cues_of
 from ner_core.store.files import fingerprint
@@ -252,7 +253,9 @@ def _pages(sentences: pa.Table, mentions: pa.Table) -> dict[str, _Page]:
     ids, parts, shifts, texts = columns_of(sentences, ID, "part", "start", "text")
     found: list[list[_Tagged]] = [[] for _ in texts]
     spans = zip(
-        sentence_rows(mentions, sentences), *columns_of(mentions, "start", "end", "label", "score"), strict=True
+        sentence_rows(mentions, sentences).tolist(),
+        *columns_of(mentions, "start", "end", "label", "score"),
+        strict=True,
     )
     for row, (holder, start, end, label, score) in enumerate(spans):
         sure = 1.0 if score is None else score  # a person's word has no score

@@ -73,11 +73,9 @@ def _weights(shard: Shard) -> pa.Table:
     content = _Content.of(shard)
     documents, mentions, cells = content = content.only(np.ones(len(content.documents), bool))
     size, of_mentions = len(documents), content.owners(mentions)
-    weights = _bytes_in(documents, ID, "url", "title") + _PER_ROW
-    weights = weights + np.bincount(
-        of_mentions, _bytes_in(mentions, "sentence") * content.opens_sentence() + _PER_ROW, size
-    )
-    weights = weights + np.bincount(content.owners(cells), _bytes_in(cells, "value", "evidence") + _PER_ROW, size)
+    weights = _bytes_in(documents, ID, "url", "title") + float(_PER_ROW)
+    weights += np.bincount(of_mentions, _bytes_in(mentions, "sentence") * content.opens_sentence() + _PER_ROW, size)
+    weights += np.bincount(content.owners(cells), _bytes_in(cells, "value", "evidence") + _PER_ROW, size)
     return pa.table({"rank": content.ranks(), "bytes": weights, "mentions": np.bincount(of_mentions, minlength=size)})
 
 
@@ -106,6 +104,7 @@ def _block(shard: Shard, lowest_rank: int, totals: pa.Table) -> bytes:
             "start": pc.subtract(mentions["start"], mentions["sentence_start"]),
             "end": pc.subtract(mentions["end"], mentions["sentence_start"]),
             "entity": pc.index_in(mentions["node"], nodes),
+            "labelled": mentions["labelled"],
             "apart": pc.index_in(mentions["apart"], pa.array(APART, pa.string())),
         },
         "cells": {"document": pa.array(content.owners(cells)), "entity": pc.index_in(cells["node"], nodes)}

@@ -72,8 +72,6 @@ class Corpus:
         sources = []
         for domain, pages in self.pages.items():
             rows = [{key: MARK.sub(r"\2", value) for key, value in page.items()} for page in pages.values()]
-            for row in rows:  # or the reader would take markup in a text for HTML's remains
-                row |= {part: row[part].replace("<", "&lt;") for part in ("title", "text")}
             fields = {key: key for row in rows for key in row.keys() - {"id", "title", "text", "published", "url"}}
             file = self.file(f"{domain}.jsonl", *map(json.dumps, rows))
             sources.append({"files": file, "columns": {"fields": fields}})

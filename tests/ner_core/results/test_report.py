@@ -88,7 +88,8 @@ def test_the_page_counts_as_the_tables_do_and_leads_from_a_place_to_its_objects(
     expect(page.locator(".objects td:first-child")).to_have_text(["玉虎", "铜鼎"])
 
 
-def test_crawled_markup_stays_text_in_a_browser(corpus, opened):
+def test_crawled_markup_stays_text_in_a_browser(corpus, opened, monkeypatch):
+    monkeypatch.setattr("ner_core.formats.documents.without_remains", str)  # a crawled page may quote any markup
     made = corpus()
     made.add("<b>1", f"𠮷{MARKUP}藏于[MC <i>故宫]。", f"[CRN {MARKUP}]", url="javascript:document.body.remove()")
     page = opened(made, "sentences?type=MC")

@@ -116,6 +116,7 @@ def test_results_are_the_same_however_they_were_built_up(corpus):
         "[MC 故宫]藏。",
         "[MC 故 宫]藏。",
     ]
+    grown.add("1", "没有名字。", domain="nothing")
     for _ in range(4):
         for _ in range(6):  # some are new, and some replace a page
             fields = {"dynasty": "清"} if dice.random() < 0.3 else {}
@@ -136,7 +137,7 @@ def test_results_are_the_same_however_they_were_built_up(corpus):
     del grown.pages["a"]
     shutil.rmtree(grown.paths.links("a"))
     grown.run()
-    assert set(grown.table("mentions").domain) == set(grown.table("objects").domain) == {"b"}
+    assert set(grown.table("mentions").domain) == set(grown.table("objects").domain) - {"nothing"} == {"b"}
 
 
 def test_one_more_page_is_linked_alone_and_rewrites_one_shard(finds, monkeypatch):

@@ -44,7 +44,7 @@ function sentenceItem({ sentence: { text, mentions, page }, hits }) {
   line.append(...withHits(text, read, text.length, hits));
   const apart = mentions.every((one) => one.apart) && [, " · repeated on many pages", " · a credit"][mentions[0].apart];
   const where = ` · ${page.domain}${page.day ? ` · ${page.day}` : ""}`;
-  return element("li", {}, line, element("small", {}, sourceLink(page, page.title || page.id), where, apart));
+  return element("li", {}, line, element("small", {}, sourceLink(page, page.title || page.id), where, apart, mentions.some((one) => one.labelled) && " · from your labels"));
 }
 
 // Puts the first items into `list`, and gives the button that adds more.
