@@ -107,7 +107,7 @@ def report(work: Work) -> ReportResult:
         meanings=type_meanings(content["labels"], track.config.meanings),
         columns=[one._asdict() | {"linked": one.label in track.config.links} for one in object_columns(track)],
         objects=tables.rows.get("objects"),
-        unmatched=[check.message for check in tables.checks.values() if not check.passed],
+        warnings=[check.message for check in tables.checks.values() if not check.passed],
         review_folder=track.paths.review.relative_to(track.paths.data.parent),
         versions=version_rows(track.registry.history(), version, dev_f1),
         crawls={domain: _crawl(track, domain) for domain in content["domains"]},
