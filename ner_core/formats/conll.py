@@ -17,7 +17,7 @@ from ner_core.formats.token_tags import TAG, joined_tokens, mark_and_label, mark
 SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 # The marks of an entity's first, inner and last token, and of an entity of one token.
 SCHEMES = {"bio": tuple("BIIB"), "bioes": tuple("BIES"), "bmes": tuple("BMES")}
-_MARKUP = re.compile(r"-DOCSTART-.*|</?(?:s|doc|DOC)>\s.*|</?[A-Za-z].*>")
+_MARKUP = re.compile(r"-DOCSTART-.*|</?(?:s|doc|DOC)>\s.*|<[/?!]?[A-Za-z-].*>")
 _SPACED_TOKEN = re.compile(r"\d+(?:[.,/:-]\d+)+|(?:[^\W_]|[\u0300-\u036f])+|\S")
 
 

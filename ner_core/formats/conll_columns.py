@@ -14,7 +14,10 @@ from ner_core.formats.token_tags import TAG
 _PHRASE_TYPES = {"NP", "VP", "PP", "AP", "ADJP", "ADVP", "SBAR"}
 _TOKEN_NUMBER = re.compile(r"\d+(?:[.-]\d+)?")
 _LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*:")  # WikiANN writes zh:北
-_WITH_SUFFIX = re.compile(r".+(?:[/|#][A-Za-z\d]{1,6}|_[A-Z]{1,4}|_\d+)|[^\x00-\u2e7f]+_[a-z]{1,4}")
+# A part of speech or a number after a mark; or Chinese with ASCII at one end.
+_AFFIXED = re.compile(
+    r".+(?:[/|#][A-Za-z\d]{1,6}|_[A-Z]{1,4}|_[A-Z][a-z]|_\d+)|[\u2e80-\uffff]+[!-~]+|[!-~]+[\u2e80-\uffff]+"
+)
 _CLAUSE = re.compile(r".+[，。！？；].*|(?=.*[^\x00-\u2e7f]).{16,}")
 
 Line = tuple[str, ...]  # its cells
@@ -73,18 +76,18 @@ def plain_tokens(sentences: Sequence[list[str]], lang: Lang, account: Account) -
         counts.update(tokens)
     if not LANGUAGES[lang].spaced:
         _refuse_whole_sentences(sentences, counts, account)
-    example = next(iter(counts))
     if len(counts) < 2 or min(map(len, counts)) < 2:
         return sentences
+    example, prefix = next(iter(counts)), _shared_start(list(counts))
     if all(token[-1].isdigit() for token in counts) and not all(token[0].isdigit() for token in counts):
         account.note("tokens without the number of their place in a word", example, counts.total())
-        return [_without_places(tokens, account) for tokens in sentences]
-    prefix, suffix = _shared_start(list(counts)), _shared_start([token[::-1] for token in counts])
+        return plain_tokens([_without_places(tokens, account) for tokens in sentences], lang, account)
     if language := _LANGUAGE_PREFIX.match(prefix):
         account.note("tokens without the prefix that all of them have", language[0], counts.total())
         return [[token[language.end() :] or " " for token in tokens] for tokens in sentences]
-    suffixed = sum(count for token, count in counts.items() if _WITH_SUFFIX.fullmatch(token))
-    if re.search(r"[\W_]", prefix + suffix) or 10 * suffixed >= 9 * counts.total():
+    suffix = _shared_start([token[::-1] for token in counts])
+    affixed = sum(count for token, count in counts.items() if _AFFIXED.fullmatch(token))
+    if re.search(r"[\W_]", prefix + suffix) or 10 * affixed >= 9 * counts.total():
         raise _affixed(example, account)
     return sentences
 

@@ -14,12 +14,16 @@ _RELIC = keys_of("藏品名称, 文物名称, 藏品名, 文物名, 器物名称
 _ERA = keys_of("藏品年代, 文物年代, ccrAgeName")
 _HOLDER = keys_of("所属博物馆, 收藏单位, 馆藏单位, collectionName")
 _MUSEUM = keys_of("博物馆名称, 博物馆, museum")
-_LOOSE_ERA = keys_of("时期, time, 时间")  # an era only beside names, and if it holds words and not dates
+_LOOSE_ERA = keys_of(
+    "时期, time, 时间, age, date, 日期"
+)  # an era only beside names, and if it holds words and not dates
+_NO_RELIC = keys_of("姓名, 人名, 地名, họ tên")
 _ROLES = {
     "relic": (*_RELIC, *keys_of("relic, 藏品, 文物, 展品, 器物, 器名")),
     "text": keys_of(
         "名称, name, text, entry, entity, word, term, 词, 词语, 词条, 实体, 中文名, 品名, tên, từ, thực thể"
-    ),
+    )
+    + _NO_RELIC,
     "dynasty": (*keys_of("年代, 时代, 朝代"), *_ERA, *keys_of("dynasty, era, period")),
     "museum": (*_HOLDER, *_MUSEUM),
     "type": keys_of("type, label, tag, entity type, 类型, 标签, loại, nhãn"),
@@ -70,11 +74,13 @@ def named_layout(header: Sequence[str], head: Sequence[Cells], type: str | None)
     if type and (own := [at for at, role in others.items() if role == type]):
         return Layout({own[0]: type})
     if name is None:
+        if type and len(unnamed := {*wordy} - others.keys()) == 1 and others:
+            return Layout(dict.fromkeys(unnamed, type))
         lists_museums = era is None and wordy[:1] == [place(_MUSEUM)]  # with their addresses, say
         if not others or not (lists_museums or {*wordy} <= others.keys()):
             return None  # rather than a catalogue without its relics
         return Layout(dict.fromkeys(others, type) if type and len(others) == 1 else others)
-    if relic is not None or (others and type in (None, "relic")):
+    if relic is not None or (others and type in (None, "relic") and name != place(_NO_RELIC)):
         return Layout({name: type or "relic", **others})
     return Layout({name: type}) if type else Layout({}, name, label)
 

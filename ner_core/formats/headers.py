@@ -48,16 +48,24 @@ def _is_form_line(filled: Sequence[Any]) -> bool:
     return len({text_of(cell).rstrip().endswith((":", "：")) for cell in filled}) == 2
 
 
+def _heads_eras(names: set[str], below: Sequence[Sequence[Any]]) -> bool:
+    """`作者,朝代` stands over eras, and `商,朝代` among other types' names."""
+    last_cells = [text_of(row[-1]) for row in below]
+    has_types = any(cell.isascii() or key_of(cell) in _TYPE_NAMES for cell in last_cells if cell)
+    return names <= {"朝代", "dynasty"} and bool(below) and not has_types
+
+
 def _is_a_value(head: Sequence[Cells], at: int, names: set[str]) -> bool:
     """Whether a row with one everyday name looks like the rows around it."""
     number, cells = head[at]
     if sum(cell != "" for cell in cells) == 1:
-        return at > 0 and not (names <= _LIST_HEADS and head[at - 1][0] < number - 1)  # under a title and an empty row
+        is_first = all(text_of(above[0]).startswith("#") for _, above in head[:at])
+        return not (is_first or (names <= _LIST_HEADS and head[at - 1][0] < number - 1))  # or under a title and a gap
     below = [row for _, row in head[at + 1 :] if row != cells]
     recurs = any(cell == own != "" for row in below for cell, own in zip(row, cells, strict=False))
     stands_out = 2 * sum(len(row) > 1 for row in below) < len(below)
     return (
-        names <= _TYPE_NAMES
+        (names <= _TYPE_NAMES and not _heads_eras(names, below))
         or any(map(is_number, cells))
         or (at > 0 and stands_out)
         or (recurs and not any(names_in(row, names) for row in below))

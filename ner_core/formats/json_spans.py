@@ -69,6 +69,8 @@ def _from_keys(item: dict[Any, Any], text: str) -> Span:
     if not (quote and isinstance(quote, str)):
         likely = (value for key in keys.likely_quotes if isinstance(value := item[key], str) and value != label)
         quote = next((value for value in likely if value in text or set(value) >= set(text[start:end])), "")
+    if not quote and start < end < len(text) and text[start : end + 1] in item.values():  # under a key of its own
+        quote = text[start : end + 1]
     if not isinstance(label, str) or (not quote and key_of(keys.end or "") in _UNCLEAR_ENDS):
         raise TypeError(item)
     score = item.get(keys.score)

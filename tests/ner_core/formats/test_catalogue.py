@@ -79,6 +79,9 @@ def test_a_museum_is_known_by_each_of_its_names():
         ("names.csv", "姓,TF\n王,95\n李,93\n", {"王": "name", "李": "name"}),
         ("a.csv", "名单\n\n北京,LOC\n李白,PER\n", {"北京": "LOC", "李白": "PER"}),
         ("a.jsonl", [{"name": "鼎"}, {"name": "碗", "era": "宋"}], {"鼎": "relic", "碗": "relic", "宋": "dynasty"}),
+        ("poets.csv", "姓名,朝代\n杜甫,唐\n", {"杜甫": "poet"}),
+        ("papers.csv", "# 2024\nname\n读者\n", {"读者": "paper"}),
+        ("a.csv", "商,朝代\n故宫,博物馆\n", {"商": "dynasty", "故宫": "museum"}),
         ("a.csv", "LOC,北京\nLOC,上海\n", {"北京": "LOC", "上海": "LOC"}),
         ("a.csv", "name,type,time\n铜鼎,铜器,商\n", {"铜鼎": "relic", "商": "dynasty"}),
         ("a.csv", "name,type,time\n北京,LOC,2024-01-01\n", {"北京": "LOC"}),
@@ -92,6 +95,7 @@ def test_word_lists(save, name, content, right):
 def test_a_given_type_comes_first(save):
     assert entries(save("museums.csv", "北京,LOC\n"), "place") == {("北京", "place")}
     assert entries(save("a.csv", "name,dynasty\n杜甫,唐\n"), "person") == {("杜甫", "person")}
+    assert entries(save("a.csv", "作者,朝代\n杜甫,唐\n"), "person") == {("杜甫", "person")}
     assert entries(save("a.csv", "藏品名称,收藏单位\n铜鼎,故宫\n"), "museum") == {("故宫", "museum")}
 
 

@@ -61,6 +61,7 @@ SAVINGS = {
     "doc.json": [{"text": TEXT, "ents": [{"start": 4, "end": 7, "label": "MC"}], "spans": {}, "tokens": [{"id": 0}]}],
     "spacy2.json": json.dumps([{"id": 0, "paragraphs": [{"sentences": [{"tokens": SPACY_TOKENS}]}]}]),
     "inclusive.jsonl": [{"text": TEXT, "entities": [{"start_idx": 4, "end_idx": 6, "type": "MC", "entity": "青溪馆"}]}],
+    "own-key.jsonl": [{"text": TEXT, "entities": [{"start": 4, "end": 6, "type": "MC", "ent_str": "青溪馆"}]}],
     "from-one.jsonl": [{"text": TEXT, "entities": [{"start": 5, "end": 7, "entity": "MC", "word": "青溪馆"}]}],
     "bytes.jsonl": [{"text": TEXT, "spans": [{"start": 12, "end": 21, "label": "MC", "mention": "青溪馆"}]}],
     "linked.jsonl": [{"text": TEXT, "spans": [{"start": 4, "end": 7, "label": "MC", "entity": "Q42"}]}],
@@ -86,6 +87,9 @@ def test_each_gives_the_same_record(save, name):
     [
         ("a.conll", "Đến V B-VP O O\nở E B-PP O O\nChợ Mây Np B-NP B-LOC O\n", "line 3: .* has 6 columns"),
         ("a.conll", columns("{c}/n {tag}"), "all carry a prefix or suffix"),
+        ("a.conll", columns("{c}_{place} {tag}"), "all carry a prefix or suffix"),
+        ("a.conll", columns("{n}{c} {tag}"), "all carry a prefix or suffix"),
+        ("a.conll", "Đến_V O\nChợ_N B-LOC\nMây_Np I-LOC\n", "all carry a prefix or suffix"),
         ("a.conll", columns("w={c} {tag}"), "all carry a prefix or suffix"),
         ("a.conll", columns("{c} {tag} {tag}").replace("I-MC\n。", "O\n。"), "columns 2 and 3, and they differ"),
         ("a.conll", f"{TEXT} -X- _ B-MC\n", "whole sentences as its tokens"),
