@@ -93,6 +93,13 @@ class Units:
         """The text that each unit is in."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    @cached_property
+    def caseless(self) -> Array:
+        """Whether each unit's text lacks either capitals or small letters, so that case tells nothing."""
+        filled = self.lengths > 0
+        traits = np.bitwise_or.reduceat(self.shapes, self.bounds[:-1][filled])
+        return np.repeat(traits & (UPPER | LOWER) != UPPER | LOWER, self.lengths[filled])
+
     def cased(self, capitals: bool = True) -> "Units":
         """With keys that tell Anh from anh or, without `capitals`, with those that lower case would have."""
         return replace(self, keys=scramble(pair(self.keys, (self.shapes & CAPITALISED * capitals) > 0)))

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 from pydantic.dataclasses import dataclass
 
 from ner_core.errors import EvertagError
 from ner_core.learn.neural.settings import STRICT, NetworkSettings, Share
 from ner_core.tagging.features import NEED_WORDS
 
+Weight = Annotated[float, Field(ge=0, le=1)]
 PRETRAINED = frozenset({"elmo", "vectors"})  # the features that are learned from the pool
 
 
@@ -44,6 +45,8 @@ class Optimiser:
 class Training(Optimiser):
     swapped_share: Share = 0.4  # of batches, those whose mentions are swapped for others
     max_swapped: PositiveInt = 20_000
+    spoiled: NonNegativeFloat = 0
+    closing_share: Share = 0.1
     rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
     feature_dropout: Share = 0.2
     dictionary_dropout: Share = 0.3
@@ -106,9 +109,11 @@ class Mining:
 @dataclass(frozen=True, config=STRICT)
 class Teacher(Training):
     name: str = ""  # a hub id, a folder or "none"; by default, one that suits the language
-    epochs: PositiveFloat = 4
+    epochs: PositiveFloat = 3
+    swapped_share: Share = 0.25
     min_steps: PositiveInt = 200
-    max_steps: PositiveInt = 2500
+    max_steps: PositiveInt = 2400
+    spoiled: NonNegativeFloat = 0.17
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 0.002
     pretrained_rate: PositiveFloat = 8e-5
@@ -117,7 +122,7 @@ class Teacher(Training):
     threads: NonNegativeInt = 0
     layers: PositiveInt | None = None  # the encoder's lowest that are kept
     frozen_share: Share = 0.4
-    empty_weight: NonNegativeFloat = 0.4
+    empty_weight: NonNegativeFloat = 1.5
     units: NonNegativeInt = 2_000_000  # characters or syllables of the pool, for it to label
     refresh: Share = 0.1
 
@@ -128,10 +133,18 @@ class Student(Training):
     max_steps: PositiveInt = 12_000
     batch_size: PositiveInt = 32
     max_swapped: PositiveInt = 100_000
+    spoiled: NonNegativeFloat = 0.6
     pool: PositiveInt = 100_000
     temperature: PositiveFloat = 1.5  # at which its teachers' probabilities are read
     gold_share: Share = 0.1  # of the batches, or more if the labels are more of the sentences
     empty_weight: NonNegativeFloat = 0.2
+    teacher_weight: Weight = 0.6
+
+
+@dataclass(frozen=True, config=STRICT)
+class Careful:
+    doubt: Weight = 0.1
+    weight: Weight = 0.6
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -145,6 +158,7 @@ class Recipe:
     knowledge: Mining = Mining()
     teacher: Teacher = Teacher()
     student: Student = Student()
+    careful: Careful = Careful()
     first_teacher: "Recipe | None" = None  # with one, this recipe's own network is a student
 
     def __post_init__(self) -> None:
@@ -186,7 +200,7 @@ def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any
 
 
 _RECIPES: dict[str, dict[str, Any]] = {
-    "fast": {},
+    "fast": {"training": {"spoiled": 0.5}},
     "scrner": {
         "network": {
             "features": ("unit", "bigram", "shape", "affix", "segment", "dictionary", "elmo"),
@@ -202,7 +216,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "deeplml-adjusted": _deeplml(200, 64, 0.001),
     "best": {
         "network": {
-            "features": ("unit", "pair", "shape", "affix", "entries"),
+            "features": ("unit", "pair", "case", "affix", "entries"),
             "width": 40,
             "hidden": 32,
             "window": 0,

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -55,14 +54,15 @@ def _spans_of(sentences: Sentences, mentions: Matches, scores: Array, labels: Se
 def guesses(tagger: Tagger, records: Sequence[Record]) -> list[Guess]:
     found = []
     for first in range(0, len(records), _CHUNK):
-        sentences = tagger.featurizer.sentences(records[first : first + _CHUNK])
-        reading, bounds = tagger.read(sentences, with_marginals=True), sentences.units.bounds
+        chunk = records[first : first + _CHUNK]
+        sentences = tagger.featurizer.sentences(chunk)
+        reading, units = tagger.read(sentences, with_marginals=True), sentences.units
         mentions = tagger.tagset.decode(reading.tags)
         best = _spans_of(sentences, mentions, np.ones(len(mentions.rows)), tagger.labels)
         possible = _spans_of(sentences, *tagger.tagset.decode_soft(reading.marginals), tagger.labels)
-        for record, hard, soft, (start, end) in zip(sentences.records, best, possible, pairwise(bounds), strict=True):
-            probability = float(reading.probability(start, end)) if end > start else 0.0
-            found.append(Guess(replace(record, spans=hard), probability, replace(record, spans=soft), end - start))
+        columns = reading.sentence_probabilities(units.bounds).tolist(), units.lengths.tolist()
+        for record, hard, soft, probability, size in zip(chunk, best, possible, *columns, strict=True):
+            found.append(Guess(replace(record, spans=hard), probability, replace(record, spans=soft), size))
     return found
 
 

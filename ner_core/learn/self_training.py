@@ -5,6 +5,7 @@ from dataclasses import replace
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.learn.job import Job, Run
+from ner_core.learn.lesson import Lesson
 from ner_core.learn.loop import device_for
 from ner_core.learn.neural.model import Model
 from ner_core.learn.outcomes import Round
@@ -13,7 +14,7 @@ from ner_core.learn.recipes import PRETRAINED
 from ner_core.learn.selection import Guess, averaged, guesses, sample_pool, select
 from ner_core.learn.supervised import design_for, scored, train_on_gold, with_swapped
 from ner_core.learn.swapping import Swapper
-from ner_core.learn.training import Design, Lesson, train
+from ner_core.learn.training import Design, train
 
 SELECTED = "selected.parquet"  # all that has moved from U to L so far; extra["round"] says when
 _SECOND_OPINION = "second_opinion.parquet"

@@ -13,6 +13,7 @@ from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import Scores, evaluate
 from ner_core.learn.evidence import gold_evidence, knowledge_of
 from ner_core.learn.job import Job, Run
+from ner_core.learn.lesson import Lesson
 from ner_core.learn.neural.elmo import FrozenLayers, LanguageModel
 from ner_core.learn.neural.model import Model
 from ner_core.learn.neural.network import Pretrained
@@ -20,10 +21,11 @@ from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.outcomes import Outcome
 from ner_core.learn.recipes import Training
 from ner_core.learn.swapping import Swapper
-from ner_core.learn.training import Design, Lesson, train
+from ner_core.learn.training import Design, train
 from ner_core.learn.vectors import load_vectors
 from ner_core.tagging.features import NEED_DICTIONARY, Featurizer
 from ner_core.tagging.tags import UNKNOWN, Tagset
+from ner_core.tagging.variants import Variants
 
 MAX_LABELS = 64
 _FOLDS = 5
@@ -52,7 +54,10 @@ def design_for(job: Job, network: NetworkSettings) -> Design:
     if "vectors" in network.features:
         vocabularies["vectors"], vectors = load_vectors(job.upstream["word_vectors"].folder)
         given = replace(given, vectors=torch.from_numpy(vectors))
-    featurizer = Featurizer(inputs.lang, network.features, vocabularies, inputs.entries, inputs.segmenter)
+    variants = Variants.suiting(inputs.gold, inputs.lang)
+    featurizer = Featurizer(
+        inputs.lang, network.features, vocabularies, inputs.entries, inputs.segmenter, variants=variants
+    )
     return Design(network, featurizer, Tagset(labels), given)
 
 

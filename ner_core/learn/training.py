@@ -12,29 +12,18 @@ from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Run
+from ner_core.learn.lesson import Lesson, spoiled
 from ner_core.learn.loop import device_for, optimise, seeded
 from ner_core.learn.neural.model import Model
 from ner_core.learn.neural.network import Network, Pretrained
 from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.recipes import Training
 from ner_core.tagging.features import Featurizer
-from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tags import Tagset
 
 _TABLE = "categories.table.weight"
 _MISSED = 0.6  # the share of mentions that weak labels are taken to leave unknown
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Sentences that make up a share of the batches."""
-
-    records: Sequence[Record]
-    share: float = 1.0
-    novelty: float = 1.0  # what one sighting of a feature counts for; less in copies of other sentences
-    gold: bool = True  # any other's spans count for their scores, and it is left out of the last steps
-    knowledge: Knowledge | None = None  # in place of the model's, which would give the answers away
 
 
 @dataclass(frozen=True)
@@ -77,7 +66,9 @@ def train(
     settings: Training,
     run: Run,
 ) -> tuple[Model, list[tuple[int, float]]]:
-    """The trained model, and its F1 on `dev` by step."""
+    """The trained model, and its F1 on `dev` by step. Spoiled copies of the lessons take further steps."""
+    if copies := spoiled(lessons, design.featurizer.lang, settings.spoiled, steps * settings.batch_size, run.seed):
+        lessons, steps = [*lessons, *copies], round(steps * (1 + settings.spoiled))
     read = [(one, design.featurizer.sentences(one.records)) for one in lessons if one.records and one.share]
     counted = _count_keys(design, read)
     vocabularies = {name: keys for name, (keys, _) in counted.items()}
@@ -92,7 +83,7 @@ def train(
     streams = [one.shuffled(np.arange(len(one.lengths)), settings.batch_size, random) for one in encoded]
     shares = np.array([lesson.share for lesson, _ in read])
     closing = shares * [lesson.gold for lesson, _ in read] if any(lesson.gold for lesson, _ in read) else shares
-    order = [*_in_turn(shares, steps - (last := round(steps * 0.1))), *_in_turn(closing, last)]
+    order = [*_in_turn(shares, steps - (last := round(steps * settings.closing_share))), *_in_turn(closing, last)]
     batches = [(number, next(streams[number])) for number in order]
     sightings = np.append(1, counted["ids"][1]) if "ids" in counted else np.ones(1)
     familiarity = torch.tensor(sightings / (sightings + settings.rare_dropout), dtype=torch.float32)

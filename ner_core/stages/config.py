@@ -79,6 +79,11 @@ class TrackConfig(Settings):
     )
     meanings: dict[str, str] = Field(default_factory=dict, description="What each entity type means, for the report.")
     objects: ObjectSettings = ObjectSettings()
+    careful_characters: NonNegativeInt = Field(
+        5_000_000,
+        description="The most text of one domain that a run reads carefully. The rest gets the student's tags until a "
+        "later run reaches it. With 0, the tables are always the student's.",
+    )
     keep_models: PositiveInt = 5  # how many of the newest models, and of the last champions, housekeeping keeps
 
     @cached_property

@@ -82,7 +82,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
         "teacher:fine_tune",
         recipe,
         code=1,
-        needs=[],
+        needs=["dictionary"],
         settings=replace(recipe.teacher, units=0),
         standing=Standing("labels", recipe.teacher.refresh),
     )
@@ -93,7 +93,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
         recipe,
         code=1,
         needs=["dictionary", "pool", *first_teacher, "teacher"],
-        settings=(recipe.network, recipe.student, recipe.teacher.units),
+        settings=(recipe.network, recipe.student, recipe.careful, recipe.teacher.units),
     )
 
 
@@ -104,7 +104,7 @@ def recipe_stages(recipe: Recipe) -> list[Stage]:
     models = list(dict.fromkeys(["base_model", learned[-1].name]))
     if recipe.first_teacher:
         learned += _student_stages(recipe, models)
-        models = ["student"]
+        models = ["teacher", "student"]
     candidate = Learning(
         "candidate",
         "The model that this recipe puts forward, with all that it needs inside.",

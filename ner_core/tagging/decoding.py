@@ -29,6 +29,19 @@ class Reading:
     def probability(self, starts: Array, ends: Array) -> Array:
         return np.exp(self.opening[starts] + self.closing[ends - 1])
 
+    def sentence_probabilities(self, bounds: Array) -> Array:
+        """Of each sentence's whole labelling; 1 for a sentence with no units."""
+        filled, probabilities = np.diff(bounds) > 0, np.ones(len(bounds) - 1)
+        probabilities[filled] = self.probability(bounds[:-1][filled], bounds[1:][filled])
+        return probabilities
+
+    def with_part(self, units: Array, part: "Reading") -> "Reading":
+        """With another reading of some whole sentences, whose units are those marked."""
+        merged = {name: column.copy() for name, column in vars(self).items()}
+        for name, column in merged.items():
+            column[units[: len(column)]] = getattr(part, name)
+        return Reading(**merged)
+
 
 def _in_doubt(emissions: Array, bounds: Array, moves: Array, margin: float) -> Array:
     """Whether each unit is in any mention that could come within the margin of O's in its place, on any path."""

@@ -1,7 +1,7 @@
 """From text to the network's inputs. Training and tagging share this code, and it needs no torch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from threading import Lock
@@ -18,6 +18,7 @@ from ner_core.store.files import read_json, write_json
 from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.sentences import Encoded, Sentences
 from ner_core.tagging.templates import TEMPLATES, dictionary_keys
+from ner_core.tagging.variants import Variants
 
 if TYPE_CHECKING:
     from ner_core.tagging.pieces import Pieces
@@ -39,6 +40,7 @@ class Featurizer:
     segmenter: SegmenterConfig = field(default_factory=SegmenterConfig)
     knowledge: Knowledge | None = None
     pieces: "Pieces | None" = None
+    variants: Variants | None = None
     _segmenting: Lock = field(default_factory=Lock)
 
     @property
@@ -61,7 +63,9 @@ class Featurizer:
         return {name: KeyIndex(keys) for name, keys in self.vocabularies.items()}
 
     def sentences(self, records: Sequence[Record]) -> Sentences:
-        """The records, segmented if they are not yet and a feature reads words."""
+        """The records as the model sees them: in its own script and, if a feature reads words, segmented."""
+        if self.variants:
+            records = self.variants.respelled(records)
         if self.reads_words and (bare := [r.text for r in records if r.words is None]):
             with self._segmenting:
                 found = iter(self._segmenter.segment(bare))
@@ -116,7 +120,8 @@ class Featurizer:
     def save(self, folder: Path) -> None:
         ltp = {name: str(path) for name, path in vars(self.segmenter).items() if path}
         segmented = self.reads_words
-        write_json(folder / "features.json", {"lang": self.lang, "names": self.names, "ltp": ltp if segmented else {}})
+        about = {"lang": self.lang, "names": self.names, "ltp": ltp if segmented else {}}
+        write_json(folder / "features.json", about | {"variants": self.variants and asdict(self.variants)})
         save_file(dict(self.vocabularies), folder / "vocabularies.safetensors")
         if self.dictionary and (segmented or self.dictionary_slots):
             self.dictionary.save(folder / "dictionary")
@@ -141,4 +146,5 @@ class Featurizer:
             SegmenterConfig(**{name: Path(path) for name, path in about["ltp"].items()}),
             Knowledge(**load_file(folder / KNOWLEDGE)) if "prefix" in about["names"] else None,
             pieces,
+            Variants(**about["variants"]) if about.get("variants") else None,
         )

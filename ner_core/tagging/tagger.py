@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,50 +14,33 @@ from safetensors.numpy import load_file
 
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.phrases import Matches
-from ner_core.corpus.records import Lang, Record, Span
+from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
+from ner_core.store.digests import check_digests
 from ner_core.store.files import read_json
+from ner_core.tagging.debris import Debris, in_markup
 from ner_core.tagging.decoding import Reading, decode
 from ner_core.tagging.features import Featurizer
 from ner_core.tagging.helpers import cores, shared_map
 from ner_core.tagging.knowledge import Knowledge
+from ner_core.tagging.mentions import Mentions
 from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.stored_network import StoredNetwork, StoredTransformer
 from ner_core.tagging.tags import Tagset
 from ner_core.tagging.windows import Item, Passage, chunks_of
 
+TRANSFORMER = "transformer"  # the subfolder that only careful reading opens
+DEBRIS = "debris.json"
 _DEFAULT_CORES = 8  # each takes a copy of the model, and one process can read and write for about this many
 
 
-class Mentions(NamedTuple):
-    """The fields of a passage's spans, as columns, after the number of the text that each is in."""
+class Rereading(NamedTuple):
+    """Careful reading: a slower tagger reads again each sentence that is in doubt, and the two decide together."""
 
-    owners: list[int]
-    starts: list[int]
-    ends: list[int]
-    labels: list[str]
-    texts: list[str]
-    scores: list[float]
-
-    def spans(self, texts: int) -> list[list[Span]]:
-        spans: list[list[Span]] = [[] for _ in range(texts)]
-        for owner, span in zip(self.owners, map(Span, *self[1:]), strict=True):
-            spans[owner].append(span)
-        return spans
-
-
-class _StoredNetwork:
-    def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.folder = folder.resolve()
-        self._session = onnxruntime.InferenceSession(folder / "network.onnx", options, ["CPUExecutionProvider"])
-        self._names = [node.name for node in self._session.get_inputs()]
-
-    def __call__(self, inputs: Mapping[str, Array]) -> Array:
-        return self._session.run(None, {name: inputs[name] for name in self._names})[0]
+    tagger: "Tagger"
+    doubt: float  # how likely the quick labelling of a sentence must be to hold a mistake
+    weight: float  # the slower tagger's part in the mean of the two's scores
+    temperature: float
 
 
 @dataclass(frozen=True)
@@ -69,23 +53,42 @@ class Tagger:
     threads: int = 1
     temperature: float = 1.0  # divides every path's score, which softens probabilities and changes no tag
     network_units: int = 2048  # a batch this small stays in the processor's cache
+    # With none of these, as in a model from before they existed, every mention of the best labelling is given.
+    debris: Debris | None = None
+    cut_offs: Mapping[str, float] | None = None  # by type, the lowest score of a mention
+    rereading: Rereading | None = None
 
     @classmethod
-    def load(cls, folder: str | Path, threads: int | None = None) -> "Tagger":
-        """Open a model folder. A large input is spread over `threads` cores; by default, all of them up to eight."""
-        folder = Path(folder)
-        if not (folder / "model.json").is_file():
+    def load(cls, folder: str | Path, threads: int | None = None, careful: bool = False) -> "Tagger":
+        """Open a model folder. A large input is spread over `threads` cores; by default, all of them up to eight.
+
+        With `careful`, the model's transformer, if it has one, reads again the sentences that are in doubt.
+        """
+        found = Path(folder).resolve()  # once: a link such as `champion` may move meanwhile
+        if not (found / "model.json").is_file():
             raise EvertagError(f"{folder} is not a model: it has no model.json. Give a folder that evertag trained.")
+        check_digests(found, unread=() if careful else [TRANSFORMER])
+        return cls._opened(found, threads or min(cores(), _DEFAULT_CORES), careful)
+
+    @classmethod
+    def _opened(cls, folder: Path, threads: int, careful: bool = False) -> "Tagger":
         card = read_json(folder / "model.json")
         try:
             featurizer, moves = Featurizer.load(folder), load_file(folder / "crf.safetensors")["transitions"]
-            network = _StoredNetwork(folder)
+            pieces = featurizer.pieces
+            network = StoredTransformer(folder, pieces, threads) if pieces else StoredNetwork(folder)
         except EvertagError:
             raise
         except Exception as error:  # safetensors and ONNX Runtime have no common error class
             raise EvertagError(f"The model in {folder} is incomplete or damaged: {error}") from error
-        threads = threads or min(cores(), _DEFAULT_CORES)
-        return cls(featurizer, Tagset(tuple(card["labels"])), moves, network, card, threads, card.get("temperature", 1))
+        tagger = cls(featurizer, Tagset(tuple(card["labels"])), moves, network, card, threads)
+        debris = Debris(**read_json(folder / DEBRIS)) if (folder / DEBRIS).exists() else None
+        tagger = replace(tagger, temperature=card.get("temperature", 1), debris=debris, cut_offs=card.get("cut_offs"))
+        if careful and (settings := card.get("careful")):
+            slower = cls._opened(folder / TRANSFORMER, threads)
+            rereading = Rereading(slower, settings["doubt"], settings["weight"], settings["temperature"])
+            return replace(tagger, rereading=rereading, cut_offs=settings["cut_offs"])
+        return tagger
 
     @property
     def lang(self) -> Lang:
@@ -127,17 +130,21 @@ class Tagger:
                 yield passage_of(chunk)
 
         found: Iterator[Mentions] = map(self._mentions, passages())
-        if self.threads > 1 and isinstance(self.emissions, _StoredNetwork):
-            load = partial(_reopened, self.emissions.folder, self.card, self.featurizer.knowledge, self.temperature)
+        # A transformer is too large to copy, and has threads of its own.
+        if self.threads > 1 and isinstance(self.emissions, StoredNetwork) and not self.rereading:
+            changed = {"temperature": self.temperature, "debris": self.debris, "cut_offs": self.cut_offs}
+            load = partial(_reopened, self.emissions.folder, self.card, self.featurizer.knowledge, changed)
             found = shared_map(self._mentions, passages(), load, self.threads - 1)
         return ((begun.popleft(), mentions) for mentions in found)
 
     def _mentions(self, passage: Passage) -> Mentions:
         parts = [self._read_windows(passage.cut(windows), windows) for windows in passage.windows(self.lang)]
         starts, ends, labels, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-        starts, ends, kept = Matches(starts, ends, np.arange(len(starts))).longest()  # two windows may disagree
-        owners, names = passage.owners(starts), self.labels
-        return Mentions(
+        found = Matches(starts, ends, np.arange(len(starts))).longest()  # two windows may disagree
+        if self.debris and self.debris.markup:
+            found = found.where(~in_markup(passage.text, found.starts, found.ends))
+        (starts, ends, kept), owners, names = found, passage.owners(found.starts), self.labels
+        mentions = Mentions(
             owners.tolist(),
             (starts - passage.offsets[owners]).tolist(),
             (ends - passage.offsets[owners]).tolist(),
@@ -145,32 +152,54 @@ class Tagger:
             [passage.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
             scores[kept].tolist(),
         )
+        return mentions.with_one_type_a_name(passage.documents).above(self.cut_offs) if self.cut_offs else mentions
 
     def _read_windows(self, records: Sequence[Record], windows: Array) -> tuple[Array, ...]:
         """The starts, ends, label numbers and scores of the mentions that count."""
         sentences = self.featurizer.sentences(records)
         units, reading = sentences.units, self.read(sentences)
-        firsts, afters, labels = self.tagset.decode(reading.tags)
+        found = self.tagset.decode(reading.tags)
+        firsts, afters, labels = found.where(~self.debris.foreign(units, found, self.lang)) if self.debris else found
         shift, _, lowest, limit = windows[units.owners[firsts]].T
         starts, ends = units.starts[firsts] + shift, units.ends[afters - 1] + shift
         counted = (lowest <= starts) & (starts < limit)
         return tuple(one[counted] for one in (starts, ends, labels, reading.probability(firsts, afters).round(4)))
 
-    def read(self, sentences: Sentences, with_marginals: bool = False) -> Reading:
+    def scores(self, sentences: Sentences) -> Array:
+        """[units, tags]: the network's score of each tag."""
         encoded = self.featurizer.encode(sentences)
         emissions = np.empty((len(sentences.units) + 1, len(self.tagset)), np.float32)
         for batch in encoded.longest_first(self.network_units):
             inputs, cells = encoded.padded(batch)
             real = np.arange(len(cells))[:, None] < inputs["lengths"]
             emissions[np.where(real, cells, -1)] = self.emissions(inputs)  # padding lands in the spare last row
-        return decode(emissions[:-1], encoded.bounds, self.transitions, self.temperature, with_marginals)
+        return emissions[:-1]
+
+    def read(self, sentences: Sentences, with_marginals: bool = False) -> Reading:
+        scores, bounds = self.scores(sentences), sentences.units.bounds
+        reading = decode(scores, bounds, self.transitions, self.temperature, with_marginals)
+        if not self.rereading:
+            return reading
+        slower, doubt, weight, temperature = self.rereading
+        doubted = reading.sentence_probabilities(bounds) < 1 - doubt
+        again = slower.featurizer.sentences(list(compress(sentences.records, doubted)))
+        units = doubted[sentences.units.owners]
+        # A mean of scores, not of probabilities: a reader that is certain can still be outvoted by one more certain.
+        both = (1 - weight) * scores[units] + weight * slower.scores(again)
+        moves = (1 - weight) * self.transitions + weight * slower.transitions
+        return reading.with_part(units, decode(both, again.units.bounds, moves, temperature, with_marginals))
+
+
+def has_transformer(model: Path) -> bool:
+    """Whether careful reading differs from quick reading."""
+    return "careful" in read_json(model / "model.json")
 
 
 def _reopened(
-    folder: Path, card: Mapping[str, Any], knowledge: Knowledge | None, temperature: float
+    folder: Path, card: Mapping[str, Any], knowledge: Knowledge | None, changed: Mapping[str, Any]
 ) -> Callable[[Passage], Mentions]:
     """A helper process's copy of a tagger."""
-    tagger = Tagger.load(folder, 1)
+    tagger = Tagger._opened(folder, 1)
     if tagger.card != card:
         raise EvertagError(f"{folder} now holds another model.")
-    return replace(tagger.with_knowledge(knowledge) if knowledge else tagger, temperature=temperature)._mentions
+    return replace(tagger.with_knowledge(knowledge) if knowledge else tagger, **changed)._mentions

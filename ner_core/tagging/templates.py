@@ -27,6 +27,16 @@ def _shapes(sentences: Sentences) -> list[Array]:
     return [scramble(units.shapes), scramble(around)] if LANGUAGES[sentences.lang].spaced else [scramble(around)]
 
 
+def _cases(sentences: Sentences) -> list[Array]:
+    """Shapes. Where a sentence is all in one case they say nothing, and its own spelling takes their places."""
+    units, columns = sentences.units, _shapes(sentences)
+    if LANGUAGES[sentences.lang].spaced and (caseless := units.caseless).any():
+        own, around = columns
+        np.copyto(own, units.keys, where=caseless)
+        np.copyto(around, pair(units.shifted(units.keys, -1), units.keys), where=caseless)
+    return columns
+
+
 def _affixes(sentences: Sentences) -> list[Array]:
     """A syllable's first and last two letters, which tell a foreign name from a Vietnamese one."""
     if not LANGUAGES[sentences.lang].spaced:
@@ -44,6 +54,7 @@ TEMPLATES: dict[str, Callable[[Sentences], list[Array]]] = {
     "bigram": _bigrams,
     "pair": _with_next,
     "shape": _shapes,
+    "case": _cases,
     "affix": _affixes,
     "segment": lambda sentences: [scramble(sentences.word_roles())],
     "word": lambda sentences: [sentences.word_keys(sentences.units)[sentences.word_of]],

@@ -34,8 +34,9 @@ def chunks_of(items: Iterable[Item], lang: Lang, text_of: Callable[[Item], str])
 class Passage:
     """Many texts as one, which spares each of them most calls, and is quick to send to another process."""
 
-    def __init__(self, texts: Sequence[str], words: Sequence[Words | None] = ()) -> None:
-        self.text, self.words = _BETWEEN.join(texts), words
+    def __init__(self, texts: Sequence[str], words: Sequence[Words | None] = (), documents: Sequence[int] = ()) -> None:
+        """`documents` numbers the one that each text is part of. By default, each text is a document."""
+        self.text, self.words, self.documents = _BETWEEN.join(texts), words, documents or range(len(texts))
         self.offsets = np.cumsum([0, *[len(text) + len(_BETWEEN) for text in texts]])
 
     def owners(self, places: Array) -> Array:

@@ -20,6 +20,9 @@ project_option = click.option(
 track_option = click.option("--track", help="Only this track.")
 lang_option = click.option("--lang", type=click.Choice(get_args(Lang)), required=True, help="The text's language.")
 encoding_option = click.option("--encoding", help="Of text files, such as big5 or cp1258. By default it is recognised.")
+careful_option = click.option(
+    "--careful", is_flag=True, help="Let the model's transformer read again what is in doubt."
+)
 model_argument = click.argument("model", type=PATH)
 
 

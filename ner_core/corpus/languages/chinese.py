@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, SegmenterConfig, WordCutter
 from ner_core.corpus.languages.ltp import LtpProcess
+from ner_core.corpus.languages.spellings import simplified_characters
 from ner_core.corpus.languages.wording import CHINESE_WORDING
 from ner_core.corpus.records import Words
 from ner_core.errors import EvertagError
@@ -81,6 +82,7 @@ CHINESE = Language(
     word_filter=lambda text, words: None,
     chunk_characters=80_000,
     encoder="google-bert/bert-base-chinese",
+    variants=simplified_characters,
     code_pages=("gb18030",),
     shortest_name=3,
     has_relic_catalogues=True,

@@ -53,7 +53,9 @@ class Language:
     word_filter: Callable[[str, Words], str | None]  # the same, once its words are known
     chunk_characters: int  # tens of thousands of units, which are tagged at a time
     encoder: str  # the default transformer's id on the hub
-    encoder_layers: int | None = None  # how many of its lowest layers are worth their time; by default, all
+    # How hasty writers spell it, each with its share of the spoiled copies that a model is trained on.
+    hasty_spellings: tuple[tuple[Callable[[str], str], float], ...] = ()
+    variants: Callable[[], dict[str, str]] = dict  # the usual form of each character that has another
     code_pages: tuple[str, ...] = ()  # what files may be saved in, besides Unicode
     underscores_in_words: bool = False  # its labelled sets write the word Hà Nội as the token Hà_Nội
     shortest_name: int = 1  # in units; a shorter dictionary entry is most often an ordinary word

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ner_core.corpus.invisible import INVISIBLE_RANGES
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, WordCutter
+from ner_core.corpus.languages.spellings import in_bare_lower_case, in_lower_case, without_accents
 from ner_core.corpus.languages.wording import VIETNAMESE_WORDING
 from ner_core.corpus.records import Words
 
@@ -81,5 +82,5 @@ VIETNAMESE = Language(
     word_filter=_word_filter,
     chunk_characters=200_000,
     encoder="FacebookAI/xlm-roberta-base",
-    encoder_layers=8,  # the top four cost a third of its time
+    hasty_spellings=((in_lower_case, 0.5), (without_accents, 0.3), (in_bare_lower_case, 0.2)),
 )

@@ -16,6 +16,7 @@ from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.neural.weights import learned_weights, save_tensors
 from ner_core.store.files import read_json, write_json
 from ner_core.tagging.features import Featurizer
+from ner_core.tagging.stored_network import NETWORK
 from ner_core.tagging.tagger import Tagger
 from ner_core.tagging.tags import Tagset
 
@@ -33,13 +34,26 @@ class Model:
         return Tagger(self.featurizer, self.tagset, self.network.crf.moves().numpy(force=True), self.network.emissions)
 
     def save(self, folder: Path, card: Mapping[str, Any]) -> None:
+        self._describe(folder, card)
+        save_tensors(learned_weights(self.network), folder / WEIGHTS)
+        self._export(folder / NETWORK)
+
+    def save_transformer(self, folder: Path, card: Mapping[str, Any], sample: str) -> None:
+        """For tagging only, in 8 bits that are scaled to a `sample` of text. The network is of no use afterwards."""
+        from ner_core.learn.neural.eight_bits import export_in_eight_bits
+
+        self._describe(folder, card)
+        network, pieces = self.network, self.featurizer.pieces
+        assert pieces and network.projection
+        blocks, _ = pieces.blocks(pieces.encode(self.featurizer.sentences([Record(sample)])))
+        encoder, head = network.dense[0].get_submodule("pretrained"), nn.Sequential(network.projection, network.head)
+        export_in_eight_bits(encoder, head, torch.from_numpy(blocks[0])[None], folder / NETWORK)
+
+    def _describe(self, folder: Path, card: Mapping[str, Any]) -> None:
         about = {"lang": self.featurizer.lang, "labels": self.tagset.labels, "network": asdict(self.network.settings)}
         write_json(folder / "model.json", {**card, **about})
         self.featurizer.save(folder)
-        save_tensors(learned_weights(self.network), folder / WEIGHTS)
         save_tensors({"transitions": self.network.crf.moves()}, folder / "crf.safetensors")
-        if not self.featurizer.pieces:
-            self._export(folder / "network.onnx")
 
     @classmethod
     def load(cls, folder: Path, given: Pretrained, device: torch.device) -> "Model":

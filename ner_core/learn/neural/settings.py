@@ -8,14 +8,14 @@ from pydantic.dataclasses import dataclass
 STRICT = ConfigDict(extra="forbid")
 Share = Annotated[float, Field(ge=0, lt=1)]
 Feature = Literal[
-    "unit", "bigram", "pair", "shape", "affix", "dictionary", "entries", "segment", "word",
+    "unit", "bigram", "pair", "shape", "case", "affix", "dictionary", "entries", "segment", "word",
     "pos", "letters", "vectors", "prefix", "elmo", "transformer",
 ]  # fmt: skip
 
 
 @dataclass(frozen=True, config=STRICT)
 class NetworkSettings:
-    features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("unit", "bigram", "shape", "affix", "dictionary")
+    features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("unit", "bigram", "case", "affix", "dictionary")
     width: PositiveInt = 64
     hidden: NonNegativeInt = 64  # units in each direction of the BiLSTM; 0 for none
     window: Literal[0, 1, 3, 5] = 5  # units that vote directly on each tag

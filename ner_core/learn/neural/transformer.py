@@ -1,79 +1,77 @@
 """A pretrained encoder as an input layer."""
 
-import warnings
-from collections.abc import Callable
+from typing import Any
 
 import torch
+from tokenizers import Tokenizer, models, pre_tokenizers
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from ner_core.learn.neural.inputs import Batch
-from ner_core.tagging.pieces import NO_PIECE, Pieces
+from ner_core.tagging.pieces import Pieces
 
-_EVENING = 0.7  # the power of a channel's usual size that moves into the weights
+_WORD_END = "</w>"
 
 
-class _EvenedInputs:
-    """A hook that shrinks a layer's outsized input channels, and enlarges their weights to match, as in SmoothQuant.
+def _portable(tokenizer: Any) -> Tokenizer:
+    """A tokenizer that can be stored and run without transformers. PhoBERT's is written in Python, so it is rebuilt."""
+    if tokenizer.is_fast:
+        return tokenizer.backend_tokenizer
+    if not hasattr(tokenizer, "bpe_ranks"):
+        raise ValueError(f"its {type(tokenizer).__name__} has no form that the tokenizers library can run")
+    # Its vocabulary marks the pieces that do not end a word, and its merges those that do.
+    ids = {
+        piece.removesuffix("@@") if piece.endswith("@@") else piece + _WORD_END: number
+        for piece, number in tokenizer.get_vocab().items()
+    }
+    merges = [merge for merge in tokenizer.bpe_ranks if len(merge) == 2]
+    halfway = sorted({piece for merge in merges for piece in (*merge, "".join(merge))} - ids.keys())
+    ids |= {piece: number for number, piece in enumerate(halfway, len(tokenizer))}
+    rebuilt = Tokenizer(
+        models.BPE(ids, merges, unk_token=tokenizer.unk_token + _WORD_END, end_of_word_suffix=_WORD_END)
+    )
+    rebuilt.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return rebuilt
 
-    A few of XLM-R's channels dwarf the rest, which 8 bits would round away. Its first input sets the sizes.
-    """
 
-    scales: Tensor | None = None
-
-    def __call__(self, layer: nn.Module, inputs: tuple[Tensor, ...]) -> Tensor:
-        if self.scales is None:
-            sizes = inputs[0].flatten(0, -2).square().mean(0).sqrt()
-            self.scales = sizes.clamp(min=max(sizes.median().item(), 1e-3)) ** _EVENING
-            layer.get_parameter("weight").data *= self.scales
-        return inputs[0] / self.scales
+def _multiplies_halves(device: torch.device) -> bool:
+    """Whether the hardware has bfloat16, in which tuning is over twice as quick. Emulated, it is slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Transformer(nn.Module):
     """Each unit gets the state of its first piece."""
 
-    def __init__(self, name: str, depth: int | None, frozen_share: float) -> None:
+    def __init__(self, name: str, depth: int | None, frozen_share: float, offline: bool = False) -> None:
         super().__init__()
-        tokenizer = AutoTokenizer.from_pretrained(name)
-        self.pieces = Pieces(tokenizer.backend_tokenizer)
+        tokenizer = AutoTokenizer.from_pretrained(name, local_files_only=offline)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise ValueError("it has no tokenizer files")
+        self.pretrained = AutoModel.from_pretrained(
+            name, local_files_only=offline, weights_only=True, dtype=torch.float32
+        )
+        self.size, self.padding = self.pretrained.config.hidden_size, tokenizer.pad_token_id
+        opening, closing = tokenizer("")["input_ids"]
+        block = min(self.pretrained.config.max_position_embeddings, 512) - 4
+        self.pieces = Pieces(_portable(tokenizer), opening, closing, tokenizer.unk_token_id, len(tokenizer), block)
         self.pieces.tokenizer.no_padding()
-        self.opening, self.closing = tokenizer("")["input_ids"]
-        self.padding = tokenizer.pad_token_id
-        self.pretrained = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
-        self.size = self.pretrained.config.hidden_size
-        self.block = min(self.pretrained.config.max_position_embeddings, 512) - 4
         layers = next(one for one in self.pretrained.modules() if isinstance(one, nn.ModuleList))
         del layers[depth or len(layers) :]
         # The embeddings and lowest layers need no tuning, and leaving them saves much of the backward pass.
         self.pretrained.requires_grad_(False)
         layers[int(frozen_share * len(layers)) :].requires_grad_(True)
 
-    def quantise(self, read_sample: Callable[[], object]) -> None:
-        """Multiply in 8 bits from now on, which a CPU does nearly twice as fast. It can no longer be trained."""
-        for layer in self.pretrained.modules():
-            if isinstance(layer, nn.Linear):
-                layer.register_forward_pre_hook(_EvenedInputs())
-        read_sample()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # deprecated in favour of torchao, which would be one more dependency
-            scheme = torch.ao.quantization.per_channel_dynamic_qconfig
-            torch.ao.quantization.quantize_dynamic(self.pretrained, {nn.Linear: scheme}, inplace=True)
-
     def forward(self, batch: Batch) -> Tensor:
-        pieces = batch["pieces"].transpose(0, 1)  # [sentences, steps, pieces]
-        steps = torch.arange(pieces.shape[1], device=pieces.device)
-        real = ((pieces != NO_PIECE) & (steps < batch["lengths"][:, None])[..., None]).flatten(1)
-        ids = nn.utils.rnn.pad_sequence(
-            [row[kept] for row, kept in zip(pieces.flatten(1), real, strict=True)], True, NO_PIECE
-        )
-        ids = nn.functional.pad(ids, (0, int(not ids.shape[1])), value=NO_PIECE)
-        states = torch.cat([self._read(block) for block in ids.split(self.block, 1)], 1)
-        firsts = (real.cumsum(1) - real.long())[:, :: pieces.shape[2]].clamp(max=states.shape[1] - 1)
-        return states.gather(1, firsts[..., None].expand(-1, -1, self.size)).transpose(0, 1)
-
-    def _read(self, block: Tensor) -> Tensor:
-        ids = nn.functional.pad(block, (1, 1), value=NO_PIECE)
-        ids[:, 0] = self.opening
-        ids.scatter_(1, (ids != NO_PIECE).sum(1, keepdim=True), self.closing)
-        real = ids != NO_PIECE
-        return self.pretrained(ids.where(real, self.padding), attention_mask=real).last_hidden_state[:, 1:-1]
+        pieces, device = batch["pieces"].numpy(force=True), batch["pieces"].device  # [steps, sentences, pieces]
+        cut = [self.pieces.blocks(pieces[:length, number]) for number, length in enumerate(batch["lengths"].tolist())]
+        blocks = [torch.from_numpy(block).to(device) for own, _ in cut for block in own]
+        ids = nn.utils.rnn.pad_sequence(blocks, batch_first=True, padding_value=self.padding)  # [blocks, pieces]
+        sizes = torch.tensor([len(block) for block in blocks], device=device)[:, None]
+        places = torch.arange(ids.shape[1], device=device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=_multiplies_halves(device)):
+            states = self.pretrained(ids, attention_mask=places < sizes).last_hidden_state
+        inner = states[(places > 0) & (places < sizes - 1)].float()  # [all the sentences' pieces, size]
+        by_sentence = inner.split([sum(len(block) - 2 for block in own) for own, _ in cut])
+        return nn.utils.rnn.pad_sequence([own[firsts] for own, (_, firsts) in zip(by_sentence, cut, strict=True)])

@@ -1,85 +1,39 @@
+import shutil
 import subprocess
 import sys
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
+from dataclasses import replace
 
+import numpy as np
 import pytest
-import torch
-import transformers
 
-from ner_core import Record, Tagger
+from ner_core import EvertagError, Record, Span, Tagger
 from ner_core.corpus.record_tables import read_records, write_records
-from ner_core.learn import student as teaching
+from ner_core.learn import labelling
+from ner_core.learn.consensus import consensus, likely
 from ner_core.learn.job import Job, Run
-from ner_core.learn.neural.transformer import Transformer
-from ner_core.learn.selection import may_hold_mention
-from ner_core.learn.teacher import lessons_file
+from ner_core.learn.labelling import lessons_file
+from ner_core.learn.selection import guesses
+from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
-from ner_core.tagging.features import Featurizer
+from ner_core.stages.engine import Engine
+from ner_core.store.shards import ID
 
 FIRST = {"network": {"width": 16, "hidden": 8}, "training": {"max_steps": 40, "checks": 1}}
 
 
-@pytest.fixture(scope="module")
-def encoder(starter_inputs, tmp_path_factory):
-    """A real BERT, tiny and untrained, in a folder."""
-    folder = tmp_path_factory.mktemp("bert")
-    characters = sorted({char for record in starter_inputs["zh"].gold for char in record.text})
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "ha", "##noi", *characters]
-    transformers.BertTokenizer({piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
-    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
-
-
 def settings(name):
-    teacher = {"name": name, "max_steps": 30, "checks": 1, "pretrained_rate": 0.003, "units": 1500}
+    teacher = {
+        "name": name,
+        "max_steps": 60,
+        "checks": 1,
+        "pretrained_rate": 0.01,
+        "learning_rate": 0.01,
+        "units": 1500,
+    }
     return {"first_teacher": FIRST, "teacher": teacher, "student": {"max_steps": 100, "checks": 1}}
 
 
-def test_each_unit_gets_the_encoders_state_of_its_first_piece(encoder):
-    layer = Transformer(encoder, None, 0).eval()
-    featurizer = Featurizer("vi", ("transformer",), pieces=layer.pieces)
-    inputs, _ = featurizer.encode(featurizer.sentences([Record("商 " * 70), Record("Hanoi 唐")])).padded(
-        torch.arange(2).numpy()
-    )
-    states = layer({name: torch.from_numpy(array) for name, array in inputs.items()})
-    expected = layer.pretrained(**transformers.AutoTokenizer.from_pretrained(encoder)("Hanoi 唐", return_tensors="pt"))
-    assert states.shape == (70, 2, 32)
-    torch.testing.assert_close(states[:2, 1], expected.last_hidden_state[0, [1, 3]])
-
-
-def test_eight_bits_keep_the_small_channels_beside_an_outsized_one(encoder):
-    layer = Transformer(encoder, None, 0).eval()
-    block, embeddings = layer.pretrained.encoder.layer[0], layer.pretrained.embeddings
-    with torch.no_grad():
-        embeddings.LayerNorm.bias[0] = 1000
-        block.attention.self.value.weight[:, 0] = 0
-    values = []
-    block.attention.self.register_forward_hook(lambda module, inputs, _: values.append(module.value(inputs[0])))
-    batch = {"pieces": torch.arange(7, 27).reshape(20, 1, 1), "lengths": torch.tensor([20])}
-    layer(batch)
-    layer.quantise(lambda: layer(batch))
-    layer(batch)
-    exact, *_, rounded = values
-    assert 0 < (rounded - exact).norm() < 0.1 * exact.norm()
-
-
-def test_only_the_lowest_layers_are_kept(tmp_path, encoder):
-    transformers.AutoTokenizer.from_pretrained(encoder).save_pretrained(tmp_path)
-    whole = transformers.BertModel(transformers.BertConfig.from_pretrained(encoder, num_hidden_layers=3)).eval()
-    whole.save_pretrained(tmp_path)
-    ids = torch.tensor([[2, 7, 8, 3]])
-    for depth, kept in {2: 2, 9: 3, None: 3}.items():
-        states = Transformer(str(tmp_path), depth, 0).pretrained(ids).last_hidden_state
-        torch.testing.assert_close(states, whole(ids, output_hidden_states=True).hidden_states[kept])
-
-
-def test_the_teacher_labels_a_sentence_once_and_the_student_needs_neither_teacher(
-    learner, starter_inputs, encoder, tmp_path
-):
+def test_the_teacher_labels_a_sentence_once(learner, starter_inputs, encoder, tmp_path):
     pools = starter_inputs["zh"].pools
     first = learner("best", "zh", settings(encoder), tmp_path, dev=None, pools={"a": pools["a"]})
     taught = first.ensure("student").outcome.details["labelled_by/teacher"]
@@ -106,16 +60,38 @@ def test_a_teachers_version_follows_its_labels_and_not_the_teachers_before_it(
     assert again.reused
 
 
-def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
-    learning = learner("best", "zh", settings(encoder), tmp_path, dev=None)
+def job_of(learning, folder):
     upstream = {name: learning.ensure(name).artifact for name in ("base_model", "teacher")}
-    job = Job(learning.inputs, learning.recipe, Run(), "", tmp_path, {}, upstream, None)
-    everything, report = teaching._taught(job)
-    by_transformer = report["labelled_by/teacher"]
-    assert sum(map(may_hold_mention, everything[by_transformer:])) > 3
-    monkeypatch.setattr(teaching, "_ENOUGH", by_transformer + 3)
-    fewer, _ = teaching._taught(job)
-    assert sum(map(may_hold_mention, fewer[by_transformer:])) == 3
+    return Job(learning.inputs, learning.recipe, Run(), "", folder, {}, upstream, None)
+
+
+def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
+    job = job_of(learner("best", "zh", settings(encoder), dev=None), tmp_path)
+    everything = labelling.labelled_pool(job)
+    sizes = []
+    for shortfall in (0, 3):
+        monkeypatch.setattr(labelling, "_ENOUGH", everything.by_transformer + shortfall)
+        sizes.append(len(labelling.labelled_pool(job).rich))
+    assert sizes[0] + 3 == sizes[1] < len(everything.rich)
+
+
+def test_the_teachers_are_compared_on_todays_dev_set(learner, encoder, tmp_path):
+    job = job_of(learner("best", "zh", settings(encoder), dev=None), tmp_path)
+    weights = {}
+    for name, teacher in job.upstream.items():
+        tagger = replace(Tagger.load(teacher.folder), temperature=1.5)
+        own_answers = [likely(guess.soft) for guess in guesses(tagger, job.inputs.gold)]
+        write_records(tmp_path / name, own_answers)
+        weights[name] = labelling.labelled_pool(replace(job, inputs=replace(job.inputs, dev=tmp_path / name))).weight
+    assert weights == {"base_model": 0, "teacher": 1}
+
+
+def test_the_surer_of_two_teachers_prevails():
+    def said(start, end, chance):
+        return Record("abcd", [Span(start, end, "X", "abcd"[start:end], chance)])
+
+    assert consensus(said(0, 2, 0.9), said(0, 2, 0.1), 0.5).spans[0].score == pytest.approx(0.5)
+    assert [span.text for span in likely(consensus(said(0, 2, 1.0), said(2, 4, 0.8), 0.5)).spans] == ["ab"]
 
 
 def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner, tmp_path):
@@ -123,25 +99,7 @@ def test_without_its_encoder_the_pipeline_goes_on_with_the_first_teacher(learner
     learning = learner("best", "zh", settings(str(tmp_path / "no/such/folder")), progress=messages.append)
     assert learning.ensure("candidate").outcome.scores.f1 > 0.2
     assert any("is not a model folder" in message for message in messages)
-    assert "labelled_by/teacher" not in learning.ensure("student").outcome.details
-
-
-def test_a_hub_that_refuses_is_asked_once(tmp_path):
-    asked = []
-
-    class Refusing(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            self.send_error(503)
-
-    script = "from ner_core.learn.encoders import why_unavailable; print(why_unavailable('some/encoder'))"
-    with HTTPServer(("127.0.0.1", 0), Refusing) as hub:
-        Thread(target=hub.serve_forever, args=(0.05,), daemon=True).start()
-        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
-        said = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
-        hub.shutdown()
-    assert "the hub did not give it" in said
-    assert asked == ["/some/encoder/resolve/main/config.json"]
+    assert learning.ensure("student").outcome.details["labelled_by/teacher"] == 0
 
 
 def test_a_teachers_folder_counts_from_the_project(tmp_path):
@@ -149,3 +107,71 @@ def test_a_teachers_folder_counts_from_the_project(tmp_path):
     for name, meant in {"mine": str(tmp_path / "mine"), "some/encoder": "some/encoder"}.items():
         given = {"language": "zh", "recipe": "best", "settings": {"teacher": {"name": name}}}
         assert TrackConfig.model_validate(given, context={"root": tmp_path}).learning_recipe.teacher.name == meant
+
+
+@pytest.fixture(scope="module")
+def model(learner, encoder):
+    return learner("best", "zh", settings(encoder), dev=None).ensure("candidate").path
+
+
+def test_only_doubted_sentences_are_read_again_and_alike_in_any_company(model, starter_inputs):
+    quick, careful = Tagger.load(model), Tagger.load(model, careful=True)
+    texts = [record.text for record in starter_inputs["zh"].held_out]
+    sentences = quick.featurizer.sentences(list(map(Record, texts)))
+    sureness = quick.read(sentences).sentence_probabilities(sentences.units.bounds)
+    doubt = 1 - np.median(sureness)
+    careful = replace(careful, rereading=careful.rereading._replace(doubt=doubt, weight=1, temperature=1))
+    alone = careful.rereading.tagger.read(sentences).tags
+    expected = np.where((sureness < 1 - doubt)[sentences.units.owners], alone, quick.read(sentences).tags)
+    assert careful.read(sentences).tags.tolist() == expected.tolist() != quick.read(sentences).tags.tolist()
+    together = [[span[:4] for span in record.spans] for record in careful.tag([*texts, "", "\u200b"])]
+    assert together == [[span[:4] for span in careful.tag([text])[0].spans] for text in [*texts, "", "\u200b"]]
+
+
+def test_careful_reading_needs_neither_torch_nor_the_hub_and_quick_reading_no_transformer(model, tmp_path):
+    moved = shutil.copytree(model, tmp_path / "moved")
+    script = (
+        "import sys, ner_core; ner_core.Tagger.load(sys.argv[1], careful=True).rereading.tagger.tag(['商代铜鼎']);"
+        "print({'torch', 'transformers', 'huggingface_hub', 'opencc'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, moved], text=True) == "set()\n"
+    shutil.rmtree(moved / "transformer")
+    assert Tagger.load(moved).tag(["商代铜鼎"]) == Tagger.load(model).tag(["商代铜鼎"])
+    with pytest.raises(EvertagError, match="transformer"):
+        Tagger.load(moved, careful=True)
+
+
+@pytest.mark.slow
+def test_a_backlog_is_read_carefully_over_nights_and_ends_as_the_tagger_reads_it(
+    learner, starter_inputs, encoder, tmp_path
+):
+    texts = [record.text for record in starter_inputs["zh"].unlabelled]
+    write_records(tmp_path / "pages", [Record("".join(texts[first : first + 5])) for first in range(0, 60, 5)])
+    learning = learner("best", "zh", settings(encoder), tmp_path, dev=None, pools={"a": tmp_path / "pages"})
+    track = learning.engine.plan.track
+    track = replace(track, config=track.config.model_copy(update={"careful_characters": 1000}))
+    engine, (documents, _, table) = Engine(plan_of(track)), track.tables("a")
+
+    def is_as_tagged(careful):
+        ids, pages = documents.read([ID, "text"]).to_pydict().values()
+        tagged = Tagger.load(track.registry.folder(track.registry.champion), careful=careful).tag(pages)
+        rows = table.read([ID, "start", "end", "label", "score"]).to_pylist()
+        return [
+            [value for row in rows if row[ID] == id for value in list(row.values())[1:]]
+            == pytest.approx([value for span in record.spans for value in (*span[:3], span.score)], abs=2e-4)
+            for id, record in zip(ids, tagged, strict=True)
+        ]
+
+    for stage in ("candidate", "champion"):
+        engine.update(engine.plan.step(stage))
+    result = engine.update(engine.plan.step("entities", "a"))
+    assert result.unfinished
+    assert not result.checks["read_carefully"].passed
+    assert all(map(max, is_as_tagged(True), is_as_tagged(False)))
+    assert 0 < sum(is_as_tagged(True)) < 12
+    while waiting := result.documents_to_reread:
+        engine = Engine(plan_of(track))
+        result = engine.update(engine.plan.step("entities", "a"))
+        assert result.documents_tagged == waiting - result.documents_to_reread > 0
+    assert all(is_as_tagged(True))
+    assert not result.unfinished

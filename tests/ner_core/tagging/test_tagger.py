@@ -143,6 +143,9 @@ def test_a_missing_or_damaged_model_is_named(folders, tmp_path):
         Tagger.load(tmp_path)
     copy = shutil.copytree(folders["vi"], tmp_path / "copy")
     (copy / "network.onnx").write_bytes(b"cut short")
+    with pytest.raises(EvertagError, match=r"network\.onnx is damaged"):
+        Tagger.load(copy)
+    (copy / "digests.json").unlink()  # as in a model from before there were any
     with pytest.raises(EvertagError, match="incomplete or damaged"):
         Tagger.load(copy)
 

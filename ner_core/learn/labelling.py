@@ -1,0 +1,88 @@
+"""The pool, with the soft labels that the student's teachers agree on."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from ner_core.corpus.record_tables import read_records, write_records
+from ner_core.corpus.records import Record
+from ner_core.errors import DamagedError
+from ner_core.learn.calibration import dev_sample
+from ner_core.learn.candidate import best_tagger
+from ner_core.learn.consensus import consensus, fitted_weight
+from ner_core.learn.job import Job
+from ner_core.learn.selection import Guess, guesses, may_hold_mention, sample_pool
+from ner_core.tagging.tagger import Tagger
+
+_OVERHEAD = 10  # the units that any sentence is taken to cost, so that scraps do not come first
+_ENOUGH = 5000  # sentences labelled by the transformer
+_SAVE_EVERY = 1000
+
+
+class Labelled(NamedTuple):
+    rich: list[Record]  # sentences in which either teacher sees a mention, whatever the two then agree on
+    dull: list[Record]
+    whole: list[Record]  # all of the pool, with the best labels that each sentence has
+    by_transformer: int
+    weight: float  # the transformer's; 0 where there is none, or it adds nothing on dev
+
+
+def lessons_file(teacher: Path, temperature: float) -> Path:
+    return teacher.with_name(f"{teacher.name}.at-{temperature:g}.parquet")
+
+
+def _most_doubted(found: Sequence[Guess], budget: int) -> list[Record]:
+    """The transformer's time goes where the quicker model has the most doubt for each unit."""
+    ordered = sorted(found, key=lambda guess: (guess.probability - 1) / (guess.units + _OVERHEAD))
+    sizes = accumulate(guess.units for guess in ordered)
+    return [guess.record for guess, size in zip(ordered, sizes, strict=True) if size <= budget]
+
+
+def _read_by_transformer(job: Job, transformer: Tagger, wanted: Sequence[Record]) -> dict[str, Record]:
+    """All that it has ever labelled, by text, after it has labelled those of `wanted` that are new to it."""
+    kept = lessons_file(job.upstream["teacher"].folder, transformer.temperature)
+    known = {}
+    with suppress(DamagedError):  # it is then made again
+        known = {record.text: record for record in read_records(kept)} if kept.exists() else {}
+    new = [Record(record.text) for record in wanted if record.text not in known]
+    for first in range(0, len(new), _SAVE_EVERY):
+        known |= {guess.soft.text: guess.soft for guess in guesses(transformer, new[first : first + _SAVE_EVERY])}
+        write_records(kept, list(known.values()))
+        job.run.progress(f"the teacher has labelled {min(first + _SAVE_EVERY, len(new)):,} of {len(new):,} sentences")
+    return known
+
+
+def _weight_of(transformer: Tagger, first: Tagger, job: Job) -> float:
+    """Judged on today's dev set: a teacher may have stood since that was another."""
+    usual, dev = job.recipe.student.teacher_weight, dev_sample(job.inputs.held_out)
+    if not dev:
+        return usual
+    own, other = ([guess.soft for guess in guesses(tagger, dev)] for tagger in (first, transformer))
+    return fitted_weight(own, other, dev, usual)
+
+
+def labelled_pool(job: Job) -> Labelled:
+    temperature = job.recipe.student.temperature
+    *_, (first_name, made) = ((name, made) for name, made in job.upstream.items() if name != "teacher")
+    first, pool = replace(best_tagger(made), temperature=temperature), sample_pool(job.inputs, job.recipe.student.pool)
+    job.run.progress(f"{first_name} is labelling {len(pool):,} sentences")
+    found = guesses(first, pool)
+    weight, second = 0.0, dict[str, Record]()
+    if teacher := job.upstream.get("teacher"):
+        transformer = replace(Tagger.load(teacher.folder, job.recipe.teacher.threads), temperature=temperature)
+        if weight := _weight_of(transformer, first, job):
+            second = _read_by_transformer(job, transformer, _most_doubted(found, job.recipe.teacher.units))
+
+    rich, dull, unchecked = list[Record](), list[Record](), list[Record]()
+    for own in (replace(guess.soft, words=None) for guess in found):
+        if other := second.get(own.text):
+            (rich if may_hold_mention(own) or may_hold_mention(other) else dull).append(consensus(own, other, weight))
+        else:
+            (unchecked if may_hold_mention(own) else dull).append(own)
+    by_transformer = sum(record.text in second for record in pool)
+    # The weaker teacher's mentions would outvote the stronger's, so they only make up a shortfall.
+    shortfall = max(_ENOUGH - by_transformer, 0) if weight else len(unchecked)
+    return Labelled(rich + unchecked[:shortfall], dull, rich + dull + unchecked, by_transformer, weight)
