@@ -85,7 +85,8 @@ class DataSet:
     ) -> Learner:
         labels = {"train": self._file_of(train), "dev": self._file_of(dev)}
         chosen = {"recipe": recipe, "settings": settings or {}, "seed": seed, "labels": labels, "pool": {"refresh": 0}}
-        config = TrackConfig.checked(language=self.lang, **chosen, **self.config)
+        chosen["pool"] |= self.config.get("pool", {})
+        config = TrackConfig.checked(language=self.lang, **{**self.config, **chosen})
         config = config if config.learning_recipe.uses_pool or not train else config.without_sources()
         plan = plan_of(Track(config, TrackPaths(self.work.parent, self.work.name)))
         changed = {stage.name: stage for stage in self.changed_stages}

@@ -21,21 +21,21 @@ PRETRAINED = frozenset({"elmo", "vectors"})  # the features that are learned fro
 class Optimiser:
     """A run takes `epochs` passes over its data, but no fewer than `min_steps` and no more than `max_steps`."""
 
-    epochs: PositiveFloat = 10
-    min_steps: PositiveInt = 1500
-    max_steps: PositiveInt = 20_000
-    batch_size: PositiveInt = 16
-    learning_rate: PositiveFloat = 0.005
-    pretrained_rate: PositiveFloat = 5e-5
-    sparse_rate: PositiveFloat = 0.15
-    sparse_damping: PositiveFloat = 0.05
-    weight_decay: NonNegativeFloat = 0.01
-    clip: PositiveFloat = 50
+    epochs: PositiveFloat = 10  # passes over the training sentences
+    min_steps: PositiveInt = 1500  # the fewest batches that a run takes
+    max_steps: PositiveInt = 20_000  # the most batches that a run takes
+    batch_size: PositiveInt = 16  # sentences a batch
+    learning_rate: PositiveFloat = 0.005  # the peak rate of the dense layers
+    pretrained_rate: PositiveFloat = 5e-5  # the peak rate of a transformer's own layers
+    sparse_rate: PositiveFloat = 0.15  # the peak rate of the features' embeddings
+    sparse_damping: PositiveFloat = 0.05  # slows the first steps of a rare feature's embedding
+    weight_decay: NonNegativeFloat = 0.01  # how strongly dense weights are drawn to 0
+    clip: PositiveFloat = 50  # the largest gradient norm
     decay: PositiveFloat = 0.8  # the last share of the steps, over which the rate falls
-    checks: PositiveInt = 8
-    patience: PositiveInt = 4
-    threads: NonNegativeInt = 1  # 0 for every core
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    checks: PositiveInt = 8  # how often a run scores dev and saves a checkpoint
+    patience: PositiveInt = 4  # a run stops after this many checks with no new best
+    threads: NonNegativeInt = 1  # the cores to use; 0 for all
+    device: Literal["auto", "cpu", "cuda"] = "auto"  # auto takes a GPU if there is one
 
     def steps(self, sentences: int) -> int:
         return min(max(round(self.epochs * sentences / self.batch_size), self.min_steps), self.max_steps)
@@ -43,16 +43,16 @@ class Optimiser:
 
 @dataclass(frozen=True, config=STRICT)
 class Training(Optimiser):
-    swapped_share: Share = 0.4  # of batches, those whose mentions are swapped for others
-    max_swapped: PositiveInt = 20_000
-    spoiled: NonNegativeFloat = 0
-    closing_share: Share = 0.1
+    swapped_share: Share = 0.4  # the share of batches whose mentions are swapped for others
+    max_swapped: PositiveInt = 20_000  # the most swapped copies that are made
+    spoiled: NonNegativeFloat = 0  # further steps, as a share, on copies in lower case or without accents
+    closing_share: Share = 0.1  # the last share of the steps, which is on gold labels alone
     rare_dropout: NonNegativeFloat = 5  # a feature seen n times is hidden with probability a / (a + n)
-    feature_dropout: Share = 0.2
-    dictionary_dropout: Share = 0.3
-    unit_dropout: Share = 0
-    knowledge_dropout: Share = 0.05
-    names: bool = True
+    feature_dropout: Share = 0.2  # the share of features that are hidden at random
+    dictionary_dropout: Share = 0.3  # the share of sentences whose dictionary matches are hidden
+    unit_dropout: Share = 0  # the share of units that are hidden altogether
+    knowledge_dropout: Share = 0.05  # the share of sentences read without the knowledge base
+    names: bool = True  # whether the knowledge base keeps names beside prefixes
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -68,42 +68,42 @@ class Pretraining(Optimiser):
     checks: PositiveInt = 20
     patience: PositiveInt = 6
     threads: NonNegativeInt = 0
-    size: PositiveInt = 192
-    max_tokens: PositiveInt = 10_000
+    size: PositiveInt = 192  # units in each layer of the language model
+    max_tokens: PositiveInt = 10_000  # the most characters or syllables that it knows
     refresh: Share = 0.2  # the share of the pool that must be new before it trains again
 
 
 @dataclass(frozen=True, config=STRICT)
 class Vectors:
-    path: Path | None = None
-    size: PositiveInt = 100
-    epochs: PositiveInt = 3
-    max_words: PositiveInt = 100_000
-    refresh: Share = 0.2
+    path: Path | None = None  # a word2vec file, in place of training on the pool
+    size: PositiveInt = 100  # values in a vector
+    epochs: PositiveInt = 3  # passes over the pool
+    max_words: PositiveInt = 100_000  # the most words that get a vector
+    refresh: Share = 0.2  # the share of the pool that must be new before they are trained again
 
 
 @dataclass(frozen=True, config=STRICT)
 class SelfTraining:
-    rounds: NonNegativeInt = 0
-    rule: Literal["relabeled", "paper", "classical"] = "relabeled"
-    threshold: Share = 0.9  # for the whole labelling, under the rules paper and classical
-    mention_threshold: Share = 0.1  # for the same, taken per mention, under the rule relabeled
-    temperature: PositiveFloat = 2  # at which the rule relabeled reads probabilities
-    empty_share: Share = 0.1
-    pool: PositiveInt = 20_000
-    per_round: PositiveInt = 3000
-    steps: PositiveInt = 900  # on top of the base model's
-    swapped_share: Share = 0.6
-    feature_dropout: Share = 0.4
-    unit_dropout: Share = 0.1
-    patience: PositiveInt = 2
+    rounds: NonNegativeInt = 0  # the most rounds
+    rule: Literal["relabeled", "paper", "classical"] = "relabeled"  # how sentences are selected and labelled
+    threshold: Share = 0.9  # how likely a labelling must be, under the rules paper and classical
+    mention_threshold: Share = 0.1  # the same, for each mention, under the rule relabeled
+    temperature: PositiveFloat = 2  # softens the probabilities under the rule relabeled
+    empty_share: Share = 0.1  # the most of the selected sentences that hold no mention
+    pool: PositiveInt = 20_000  # the sentences that each round labels
+    per_round: PositiveInt = 3000  # the most sentences that a round selects
+    steps: PositiveInt = 900  # a round's steps, on top of the base model's
+    swapped_share: Share = 0.6  # as under training, in a round
+    feature_dropout: Share = 0.4  # as under training, in a round
+    unit_dropout: Share = 0.1  # as under training, in a round
+    patience: PositiveInt = 2  # the rounds with no gain on dev that end self-training
 
 
 @dataclass(frozen=True, config=STRICT)
 class Mining:
-    min_count: PositiveInt = 2  # the paper's λ
-    max_passes: PositiveInt = 2
-    sentences: PositiveInt = 25_000  # of each domain
+    min_count: PositiveInt = 2  # how often a prefix or name must be seen to be kept (the paper's λ)
+    max_passes: PositiveInt = 2  # the most times that a domain is tagged
+    sentences: PositiveInt = 25_000  # the most that are mined of each domain
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -120,11 +120,11 @@ class Teacher(Training):
     clip: PositiveFloat = 5
     checks: PositiveInt = 4
     threads: NonNegativeInt = 0
-    layers: PositiveInt | None = None  # the encoder's lowest that are kept
-    frozen_share: Share = 0.4
-    empty_weight: NonNegativeFloat = 1.5
-    units: NonNegativeInt = 2_000_000  # characters or syllables of the pool, for it to label
-    refresh: Share = 0.1
+    layers: PositiveInt | None = None  # how many of the encoder's lowest layers are kept; by default, all
+    frozen_share: Share = 0.4  # the share of its layers, from the lowest, that are not tuned
+    empty_weight: NonNegativeFloat = 1.5  # what a labelled sentence with no mention counts for
+    units: NonNegativeInt = 2_000_000  # the characters or syllables of the pool that it labels
+    refresh: Share = 0.1  # the share of the labels that must be new before it is tuned again
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -134,17 +134,17 @@ class Student(Training):
     batch_size: PositiveInt = 32
     max_swapped: PositiveInt = 100_000
     spoiled: NonNegativeFloat = 0.6
-    pool: PositiveInt = 100_000
-    temperature: PositiveFloat = 1.5  # at which its teachers' probabilities are read
-    gold_share: Share = 0.1  # of the batches, or more if the labels are more of the sentences
-    empty_weight: NonNegativeFloat = 0.2
-    teacher_weight: Weight = 0.6
+    pool: PositiveInt = 100_000  # the most sentences that its teachers label
+    temperature: PositiveFloat = 1.5  # softens its teachers' probabilities
+    gold_share: Share = 0.1  # the least share of the batches that are gold labels
+    empty_weight: NonNegativeFloat = 0.2  # what a pool sentence with no mention counts for
+    teacher_weight: Weight = 0.6  # the transformer's part in the teachers' mean, unless dev shows a better one
 
 
 @dataclass(frozen=True, config=STRICT)
 class Careful:
-    doubt: Weight = 0.1
-    weight: Weight = 0.6
+    doubt: Weight = 0.1  # a sentence is read again if the student thinks a mistake in it this likely
+    weight: Weight = 0.6  # the transformer's part in the mean of the two readings
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -114,7 +114,9 @@ def encoder(starter_inputs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("bert")
     characters = sorted({char for record in starter_inputs["zh"].gold for char in record.text})
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "ha", "##noi", *characters]
-    transformers.BertTokenizer({piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
+    transformers.BertTokenizer(
+        {piece: number for number, piece in enumerate(pieces)}, do_lower_case=True
+    ).save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)
