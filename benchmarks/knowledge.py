@@ -171,7 +171,10 @@ def objects_rows(work: Path, model: Path, documents: list[Row], gold: list[Row])
 def pair_counts(dantri: Path, article: Row) -> Counter[tuple[bool, bool, bool]]:
     """Pairs of labelled mentions of people: whether they are one person, are linked as one, and are spelled alike."""
     text = (dantri / article["file"]).read_bytes().decode()
-    spans = [{ID: "", "part": "text", "text": text[one["start"] : one["end"]]} | one for one in article["spans"]]
+    spans = [
+        {ID: "", "part": "text", "labelled": True, "text": text[one["start"] : one["end"]]} | one
+        for one in article["spans"]
+    ]
     if not (people := [one for one in spans if one["label"] == "PER"]):
         return Counter()
     sentences = [

@@ -7,10 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.corpus.hashing import Array
-from ner_core.results.arrays import beside, run_starts
+from ner_core.results.arrays import beside, codes_of, run_starts
 
-APART = (None, "repeated", "credit")  # why a mention is not counted with the rest
+APART = (None, "repeated", "credit", "disputed")  # why a mention is not counted with the rest
+APART_COLUMNS = ("repeated", "credits", "disputed")
 REPEATED_IN = 5  # documents
+_FEWEST_OTHERS, _OTHERS_PER_OWN = 10, 1.5  # mentions of a text under other types, for its own to be disputed
 _NAMING = ["name", "label", "entity_id", "path"]
 
 
@@ -30,15 +32,23 @@ class Uses(NamedTuple):
 NO_DAY = np.iinfo(np.int32).min
 
 
-def apart_of(sentence_keys: Array, voting: Array, credits: Array) -> Array:
+def repeated_of(sentence_keys: Array, voting: Array) -> Array:
     """A sentence that many documents have is a glossary's or a footer's. The key of a title is 0.
 
     `voting` marks one mention for each document that has a sentence.
     """
     keys = np.sort(sentence_keys[voting & (sentence_keys > 0)])
     later = keys[REPEATED_IN - 1 :]
-    repeated = pc.is_in(sentence_keys, pa.array(np.unique(later[later == keys[: len(later)]])))
-    return np.where(credits, APART.index("credit"), repeated.to_numpy(zero_copy_only=False)).astype(np.int8)
+    common = np.unique(later[later == keys[: len(later)]])
+    return pc.is_in(sentence_keys, pa.array(common)).to_numpy(zero_copy_only=False)
+
+
+def disputed_of(forms: pa.Table) -> Array:
+    """A text that the model mostly takes for a place is no organisation the few times that it says so."""
+    _, spellings = _grouped(forms["spelling"].to_numpy())
+    _, typed = _grouped(spellings.astype(np.int64) << 16 | codes_of(forms["label"]))
+    own, every = (np.bincount(groups, forms["uses"].to_numpy())[groups] for groups in (typed, spellings))
+    return forms["disputable"].to_numpy() & (every - own >= np.maximum(_FEWEST_OTHERS, _OTHERS_PER_OWN * own))
 
 
 def _distinct(groups: Array, documents: Array, size: int) -> Array:
@@ -48,12 +58,11 @@ def _distinct(groups: Array, documents: Array, size: int) -> Array:
 
 
 def _tallies(groups: Array, uses: Uses, size: int) -> dict[str, Array]:
-    counted, repeated, credits = (uses.apart == place for place in range(len(APART)))
+    counted, *apart = (uses.apart == place for place in range(len(APART)))
     return {
         "mentions": np.bincount(groups[counted], minlength=size),
         "documents": _distinct(groups[counted], uses.document[counted], size),
-        "repeated": np.bincount(groups[repeated], minlength=size),
-        "credits": np.bincount(groups[credits], minlength=size),
+        **{name: np.bincount(groups[own], minlength=size) for name, own in zip(APART_COLUMNS, apart, strict=True)},
     }
 
 

@@ -65,10 +65,8 @@ def _credits(sentence: str, pattern: Pattern[str]) -> list[tuple[int, int]]:
 def _in_context(mentions: pa.Table, sentences: pa.Table, linkers: Linkers) -> Iterator[tuple[Mention, tuple]]:
     """Each mention as a linker sees it, and its row of `_CONTEXT`."""
     ids, parts, shifts, texts, keys = columns_of(sentences, ID, "part", "start", "text", "key")
-    rows = zip(
-        sentence_rows(mentions, sentences).tolist(), *columns_of(mentions, "start", "end", "text", "label"), strict=True
-    )
-    for row, start, end, text, label in rows:
+    spans = columns_of(mentions, "start", "end", "text", "label", LABELLED.name)
+    for row, start, end, text, label, labelled in zip(sentence_rows(mentions, sentences).tolist(), *spans, strict=True):
         first, sentence = quoted(texts[row], start - shifts[row], end - shifts[row])
         at = start - shifts[row] - first
         closes_text = (
@@ -77,7 +75,7 @@ def _in_context(mentions: pa.Table, sentences: pa.Table, linkers: Linkers) -> It
         is_byline = closes_text and sentence == text and isinstance(linkers[label], People)
         credit = is_byline or any(low <= at < high for low, high in _credits(sentence, linkers.language.wording.credit))
         key = keys[row] if parts[row] == "text" else None  # many objects have one title, and each is its own
-        mention = Mention(text, sentence[:at], sentence[at + len(text) :], credit)
+        mention = Mention(text, sentence[:at], sentence[at + len(text) :], credit, labelled)
         yield mention, (sentence, shifts[row] + first, key, credit)
 
 

@@ -63,11 +63,11 @@ def _completed(forms: pa.Table, linkers: Linkers) -> pa.Table:
     """`_ENTITY` for each form."""
     fuller = _fuller_entities(forms)
     asking = forms.filter(pc.is_in(forms["stem"], pa.array({stem for _, stem in fuller}, pa.string())))
-    asked = asking.group_by(["label", "stem", "short"]).aggregate([])
+    asked = asking.group_by(["label", "stem", "short"]).aggregate([("uses", "sum")])
     answers = {
         f"{label} {short}": _row(label, entity)
-        for label, stem, short in zip(*columns_of(asked, "label", "stem", "short"), strict=True)
-        if (label, stem) in fuller and (entity := linkers[label].complete(short, fuller[label, stem]))
+        for label, stem, short, uses in zip(*columns_of(asked, "label", "stem", "short", "uses_sum"), strict=True)
+        if (label, stem) in fuller and (entity := linkers[label].complete(short, uses, fuller[label, stem]))
     }
     answer = pc.index_in(joined(forms["label"], " ", forms["short"]), pa.array(answers, pa.string()))
     places = np.where(answer.is_valid(), len(forms) + pc.fill_null(answer, 0).to_numpy(), np.arange(len(forms)))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ner_core.corpus.hashing import Array
 from ner_core.results.arrays import codes_of, run_starts
-from ner_core.results.counts import NO_DAY, Uses, apart_of
+from ner_core.results.counts import APART, NO_DAY, Uses, disputed_of, repeated_of
 from ner_core.results.lines import bytes_of
 from ner_core.results.linking.linkers import Linkers
 from ner_core.results.register import FORMS, forms_of, register_of
@@ -90,10 +90,10 @@ def settle(
 ) -> Corpus:
     """`domains` has a number for each of `of_mentions`."""
     summaries = [*of_mentions, *of_cells]
-    entities, rows = register_of(pa.concat_tables([FORMS.empty_table(), *(one.forms for one in summaries)]), linkers)
+    forms = pa.concat_tables([FORMS.empty_table(), *(one.forms for one in summaries)])
+    entities, rows = register_of(forms, linkers)
     numbers = pa.concat_tables([_NUMBERS.empty_table(), *(one.numbers for one in summaries)])
     form, document, day, sentence_key, voting, credit = (column.to_numpy() for column in numbers.columns)
-    apart = apart_of(sentence_key, voting, credit)
 
     # A shard numbers its forms and documents from 0, and has no more documents than rows.
     sizes = [len(one.numbers) for one in summaries]
@@ -102,15 +102,22 @@ def settle(
     def for_each_row(of_shards: Sequence[int]) -> Array:
         return np.repeat(np.array(of_shards, np.int32), sizes)
 
+    among_all = form + for_each_row([part.start for part in own_forms])
+    reasons = {
+        "credit": credit,
+        "repeated": repeated_of(sentence_key, voting),
+        "disputed": disputed_of(forms)[among_all],
+    }
+    apart = np.select(list(reasons.values()), list(map(APART.index, reasons))).astype(np.int8)
     uses = Uses(
-        entity=rows[form + for_each_row([part.start for part in own_forms])],
+        entity=rows[among_all],
         document=document + for_each_row([part.start for part in own_rows]),
         domain=for_each_row([*domains, *[0] * len(of_cells)]),
         day=day,
         apart=apart,
     )
     named = entities.select(["name", "entity_id", "path", "node"]).take(rows)
-    settled = [Settled(named[forms], form[own], apart[own]) for forms, own in zip(own_forms, own_rows, strict=True)]
+    settled = [Settled(named[part], form[own], apart[own]) for part, own in zip(own_forms, own_rows, strict=True)]
     shards, mentions = len(of_mentions), sum(sizes[: len(of_mentions)])
     return Corpus(
         entities, uses.where(np.s_[:mentions]), uses.where(np.s_[mentions:]), settled[:shards], settled[shards:]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import orjson
 
 from ner_core.learn.outcomes import Round, Snapshot
+from ner_core.results.counts import APART_COLUMNS
 from ner_core.results.pieces import kept_pieces
 from ner_core.results.report.blocks import held_blocks
 from ner_core.results.report.mistakes import dev_mistakes
@@ -66,7 +67,7 @@ def report_content(work: Work) -> ContentResult:
         held = held_blocks(track_shards(track), totals, pieces)
     if champion and champion.dev and labels and labels.dev_file:
         dev = dev_mistakes(*marked(track, champion.version, labels.dev_file))
-    counts = read_table(track.paths.result_table("counts"), ["domain", "mentions", "repeated", "credits"])
+    counts = read_table(track.paths.result_table("counts"), ["domain", "mentions", *APART_COLUMNS])
     content = {
         "held": held._asdict(),
         "outline": outline(totals),

@@ -1,10 +1,11 @@
 """What every linker is given and gives back."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 _AGREEMENT = 0.75
+_USES_PER_VOTE = 30  # so that one stray full name does not take over a common word
 T = TypeVar("T")
 
 
@@ -28,6 +29,7 @@ class Mention(NamedTuple):
     before: str = ""  # the rest of its sentence
     after: str = ""
     credit: bool = False
+    labelled: bool = False
 
 
 class Link(NamedTuple):
@@ -47,13 +49,15 @@ class Link(NamedTuple):
 class Linker:
     """For a type with no entry in `links`: each name is an entity."""
 
+    is_open = False  # it takes any name for its kind of entity, so the corpus may dispute the model's type
+
     @property
     def version(self) -> str:
         """Of the tables that it reads."""
         return ""
 
-    def link(self, mentions: Sequence[Mention]) -> list[Link]:
-        """One document's mentions of one type, in order."""
+    def link(self, mentions: Sequence[Mention], others: Collection[str] = ()) -> list[Link]:
+        """One document's mentions of one type, in order. `others` are the texts of those of other types."""
         return [self.link_alone(mention.text) for mention in mentions]
 
     def link_alone(self, name: str) -> Link:
@@ -63,9 +67,9 @@ class Linker:
     def describe(self, id: str) -> Description | None:
         return None
 
-    def complete(self, short: str, fuller: Counter[Entity]) -> Entity | None:
-        """What a short form stands for, given how many documents have each entity that it could stand for."""
-        return agreed(fuller)
+    def complete(self, short: str, uses: int, fuller: Counter[Entity]) -> Entity | None:
+        """What a short form with so many mentions stands for. `fuller` has the documents of each entity that fits."""
+        return agreed(fuller) if uses <= _USES_PER_VOTE * fuller.total() else None
 
     def spot(self, sentence: str) -> Iterator[tuple[int, int]]:
         """Clauses that are plainly of this type, whatever the model says."""

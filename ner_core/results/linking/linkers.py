@@ -1,7 +1,7 @@
 """A track's linkers and its list of names, which together say what a name stands for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ LINK = pa.schema(
         "short": pa.string(),
         "stem": pa.string(),
         "stems": pa.string(),  # parted by spaces
+        "spelling": pa.int64(),  # of the text, whatever its type
+        "disputable": pa.bool_(),  # nothing but the model's word says that it is of its type
     }
 )
 
@@ -71,18 +73,20 @@ class Linkers:
 
     def link(self, mentions: Sequence[Mention], labels: Sequence[str], ids: Sequence[str], domain: str) -> pa.Table:
         """A row of `LINK` for each mention. `ids` are their documents'."""
-        groups = defaultdict(list)
-        for row, key in enumerate(zip(ids, labels, strict=True)):
-            groups[key].append(row)
+        groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for row, (id, label) in enumerate(zip(ids, labels, strict=True)):
+            groups[id][label].append(row)
         links = [Link()] * len(mentions)
-        for (_, label), rows in groups.items():
-            for row, link in zip(rows, self[label].link([mentions[row] for row in rows]), strict=True):
-                links[row] = link
-        return self._table(links, [mention.text for mention in mentions], labels, ids, domain)
+        for by_label in groups.values():
+            for label, rows in by_label.items():
+                others = {mentions[row].text for other in by_label.keys() - {label} for row in by_label[other]}
+                for row, link in zip(rows, self[label].link([mentions[row] for row in rows], others), strict=True):
+                    links[row] = link
+        return self._table(links, mentions, labels, ids, domain)
 
     def link_alone(self, texts: Sequence[str], labels: Sequence[str], ids: Sequence[str], domain: str) -> pa.Table:
         links = [self[label].link_alone(text) for text, label in zip(texts, labels, strict=True)]
-        return self._table(links, texts, labels, ids, domain)
+        return self._table(links, list(map(Mention, texts)), labels, ids, domain)
 
     def _listed(self, name: str, label: str, link: Link) -> Link:
         """The list has the last word: the name is an entity across documents, and is completed no further."""
@@ -92,33 +96,44 @@ class Linkers:
         assert named.entity
         return Link(named.entity._replace(name=name), named.spelled, stems=named.stems)
 
-    def _table(
-        self, links: list[Link], texts: Sequence[str], labels: Sequence[str], ids: Sequence[str], domain: str
-    ) -> pa.Table:
+    def _ruled(
+        self, links: list[Link], texts: Sequence[str], labels: Sequence[str]
+    ) -> Iterator[tuple[str | None, ...]]:
+        """The name that the list gives to each text, or else to its entity; and which of the two it has a rule for."""
         found = [link.entity.name if link.entity else text for link, text in zip(links, texts, strict=True)]
-        by_text, by_entity = self.names.listed_names(texts, labels), self.names.listed_names(found, labels)
-        listed = [first or second for first, second in zip(by_text, by_entity, strict=True)]
+        listed = zip(self.names.listed_names(texts, labels), self.names.listed_names(found, labels), strict=True)
         concerned = zip(texts, self.names.concern(texts), found, self.names.concern(found), strict=True)
-        ruled = [text if of_text else name if of_name else None for text, of_text, name, of_name in concerned]
+        for (by_text, by_entity), (text, of_text, name, of_name) in zip(listed, concerned, strict=True):
+            yield by_text or by_entity, text if of_text else name if of_name else None
+
+    def _table(
+        self, links: list[Link], mentions: Sequence[Mention], labels: Sequence[str], ids: Sequence[str], domain: str
+    ) -> pa.Table:
+        texts = [mention.text for mention in mentions]
+        rules = list(self._ruled(links, texts, labels))
         links = [
             self._listed(name, label, link) if name else link
-            for name, label, link in zip(listed, labels, links, strict=True)
+            for (name, _), label, link in zip(rules, labels, links, strict=True)
         ]
-        spelled = [link.entity.id if link.entity else text for link, text in zip(links, texts, strict=True)]
-        distinct = list(set(spelled))
-        keys = dict(zip(distinct, spelling_keys(distinct, self.names.lang), strict=True))
+        distinct = list({*texts, *(text for link in links if link.entity for text in link.entity[:2])})
+        keys = spelling_keys(distinct, self.names.lang)
+        spellings = {text: number_for(str(key)) for text, key in zip(distinct, keys, strict=True)}
 
         rows: list[tuple[Any, ...]] = []
         offered = set()
-        for row, (link, label, document) in enumerate(zip(links, labels, ids, strict=True)):
-            id, name, path, parent = link.entity or (None, texts[row], None, None)
-            spelling = f"{label}:{number_for(str(keys[spelled[row]])):014x}"
+        for link, mention, (listed, ruled), label, document in zip(links, mentions, rules, labels, ids, strict=True):
+            id, name, path, parent = link.entity or (None, mention.text, None, None)
+            own = spellings[mention.text]
+            disputable = self[label].is_open and spellings[name] == own and not (ruled or listed or mention.labelled)
+            by_spelling = f"{label}:{spellings[id or name]:014x}"
             if link.local:
-                id, name, path = f"{spelling}@{domain}/{document}", f"{name} ({document})", None
+                id, name = f"{by_spelling}@{domain}/{document}", f"{name} ({document})"
             elif link.spelled:
-                id = spelling
-            node = number_for(label, id or spelling)
+                id = by_spelling
+            node = number_for(label, id or by_spelling)
             stems = None if (document, node) in offered else " ".join(link.stems) or None  # a document has one vote
             offered.add((document, node))
-            rows.append((name, id, node, path, parent, bool(listed[row]), ruled[row], link.short, link.stem, stems))
+            rows.append(
+                (name, id, node, path, parent, bool(listed), ruled, link.short, link.stem, stems, own, disputable)
+            )
         return table_of(rows, LINK)

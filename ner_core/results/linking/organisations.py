@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from ner_core.corpus.languages.language import Language
 from ner_core.results.linking.linker import Entity, Link, Linker, Mention
 from ner_core.results.linking.words import Words, is_native, is_subsequence, unaccented, words_of
 
-_IN_BRACKETS = re.compile(r"\s*[(（](?:[^():：]{0,20}(?:[:：]|简称))?\s*([^\s(),，:：]{2,20})\s*[),，）]")
+_IN_BRACKETS = re.compile(r"\s*[(（](?:(?:以下)?简称)?\s*([^\s(),，:：]{2,20})\s*[),，）]")
 
 
 def _is_acronym(name: str) -> bool:
@@ -38,6 +38,7 @@ def _any_of(phrases: Sequence[str]) -> str:
 @dataclass(frozen=True)
 class Organisations(Linker):
     language: Language
+    is_open = True
 
     @cached_property
     def _patterns(self) -> tuple[re.Pattern[str], ...]:
@@ -73,7 +74,7 @@ class Organisations(Linker):
         is_part = len(short) > 2 and short[:2] == long[:2] and long[-len(short) :] != short
         return comes_later and is_part and is_subsequence(short, long)
 
-    def link(self, mentions: Sequence[Mention]) -> list[Link]:
+    def link(self, mentions: Sequence[Mention], others: Collection[str] = ()) -> list[Link]:
         forms = [self._words(mention.text) for mention in mentions]
         names = {form: mention.text for form, mention in zip(reversed(forms), reversed(mentions), strict=True)}
         first = {form: place for place, form in enumerate(dict.fromkeys(forms))}
@@ -93,8 +94,8 @@ class Organisations(Linker):
         fuller = {}
         for form in first:
             has_acronym = not capitals.isdisjoint(form[:2])
-            others = by_opening[(unaccented(form[0])[:1],) if has_acronym else form[:2]]
-            longer = (other for other in others if len(other) > len(form))
+            rivals = by_opening[(unaccented(form[0])[:1],) if has_acronym else form[:2]]
+            longer = (other for other in rivals if len(other) > len(form))
             choices = defined.get(form) or {
                 other for other in longer if self._shortens(form, other, capitals, first[form] > first[other])
             }

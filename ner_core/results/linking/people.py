@@ -1,6 +1,6 @@
 """`people`: short forms go to the full name within a document, and full names join across documents."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ner_core.corpus.languages.language import Language
@@ -11,6 +11,7 @@ from ner_core.results.linking.words import Words, folded, is_native, is_subseque
 @dataclass(frozen=True)
 class People(Linker):
     language: Language
+    is_open = True
 
     def _words(self, name: str) -> Words:
         words = words_of(name)
@@ -20,6 +21,14 @@ class People(Linker):
 
     def _is_native(self, words: Words) -> bool:
         return all(is_native(word, self.language.wording) or len(word) == 1 for word in words)
+
+    def _without_country(self, name: str, others: Collection[str]) -> str:
+        """A model often takes in the last words of an office: Tổng thống [Slovakia Robert Fico]."""
+        words = name.split()
+        for size in range(len(words) - 1, 0, -1):
+            if " ".join(words[:size]) in others and not self._is_native((words[size],)):
+                return " ".join(words[size:])
+        return name
 
     def _is_initial(self, word: str) -> bool:
         return len(word) == 1 and word != "ý"
@@ -55,9 +64,10 @@ class People(Linker):
     def link_alone(self, name: str) -> Link:
         return self._link(self._words(name), name)
 
-    def link(self, mentions: Sequence[Mention]) -> list[Link]:
-        forms = [self._words(mention.text) for mention in mentions]
-        names = {form: mention.text for form, mention in zip(reversed(forms), reversed(mentions), strict=True)}
+    def link(self, mentions: Sequence[Mention], others: Collection[str] = ()) -> list[Link]:
+        texts = [self._without_country(mention.text, others) for mention in mentions]
+        forms = list(map(self._words, texts))
+        names = dict(zip(reversed(forms), reversed(texts), strict=True))
         in_text = dict.fromkeys(form for form, mention in zip(forms, mentions, strict=True) if not mention.credit)
         fuller = self._fuller_forms(list(in_text))
         last_seen: dict[Words, tuple[int, str]] = {}  # each person's latest mention, and its sentence

@@ -93,7 +93,7 @@ class Places(Linker):
     def describe(self, id: str) -> Description | None:
         return None if "#" in id else Description(_entity(id))
 
-    def complete(self, short: str, fuller: Counter[Entity]) -> Entity | None:
+    def complete(self, short: str, uses: int, fuller: Counter[Entity]) -> Entity | None:
         """The site lies in the narrowest division that its fuller mentions agree on."""
         for depth in (3, 2, 1):
             votes: Counter[str] = Counter()

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.corpus.domain_tables import DomainTables
+from ner_core.results.counts import APART_COLUMNS
 from ner_core.store.registry import Registration
 
 _VERSIONS_KEPT = 30
@@ -77,7 +78,7 @@ def domain_figures(domain: str, tables: DomainTables, counts: pa.Table) -> dict[
         "documents": len(index),
         "empty": len(index.filter(pc.field("characters") == 0)),
         "newest": pc.max(index["published"]).as_py(),
-        "mentions": sum(pc.sum(own[name]).as_py() or 0 for name in ("mentions", "repeated", "credits")),
+        "mentions": sum(pc.sum(own[name]).as_py() or 0 for name in ("mentions", *APART_COLUMNS)),
     }
 
 

@@ -120,9 +120,9 @@ def test_abbreviations_go_to_the_organisation_of_their_document(full, short):
 
 
 def test_a_body_is_not_the_one_that_it_belongs_to():
-    text = "[Ủy ban Thường vụ Quốc hội], [Quốc hội], [Cục Thuế] ([Bộ Tài chính]), "
-    text += "[Sở Y tế Huế], [Sở Y tế Hà Nam], [Sở Y tế]"
-    assert len(set(names(Organisations, text))) == 7
+    text = "[Ủy ban Thường vụ Quốc hội], [Quốc hội], [Cục Thuế] ([Bộ Tài chính]), [AFC], "
+    text += "[U23 Guinea] (Ảnh: AFC), [Sở Y tế Huế], [Sở Y tế Hà Nam], [Sở Y tế]"
+    assert len(set(names(Organisations, text))) == 9
 
 
 @pytest.fixture

@@ -150,3 +150,18 @@ def test_one_more_page_is_linked_alone_and_rewrites_one_shard(finds, monkeypatch
     assert [mention.text for mention in linked] == ["唐代"] and results["proposals"].documents_read == 1
     now = {file: file.stat().st_mtime_ns for file in finds.paths.mentions("main").iterdir()}
     assert len(written) > 1 and len(now.items() - written.items()) == 1
+
+
+def test_the_models_slips_do_not_lead_the_rankings(corpus):
+    made = corpus("news")
+    made.add(
+        "1", "".join(f"Ngày {day} ở [LOC Slovakia]. " for day in range(10)) + "Thủ tướng [PER Slovakia Robert Fico]."
+    )
+    made.add("2", "[ORG Slovakia] gặp [PER Robert Fico] tại [PER Lluis Olympic].")
+    made.add("3", "[PER Olympic] tới. " * 31)
+    made.run()
+    counts = made.table("counts").set_index(["label", "name"])[["mentions", "disputed"]]
+    assert {key: row.tolist() for key, row in counts.iterrows()} == {
+        ("LOC", "Slovakia"): [10, 0], ("ORG", "Slovakia"): [0, 1], ("PER", "Robert Fico"): [2, 0],
+        ("PER", "Lluis Olympic"): [1, 0], ("PER", "Olympic (3)"): [31, 0],
+    }  # fmt: skip

@@ -42,7 +42,7 @@ function sentenceItem({ sentence: { text, mentions, page }, hits }) {
     read = end;
   }
   line.append(...withHits(text, read, text.length, hits));
-  const apart = mentions.every((one) => one.apart) && [, " · repeated on many pages", " · a credit"][mentions[0].apart];
+  const apart = mentions.every((one) => one.apart) && [, " · repeated on many pages", " · a credit", " · mostly of another type"][mentions[0].apart];
   const where = ` · ${page.domain}${page.day ? ` · ${page.day}` : ""}`;
   return element("li", {}, line, element("small", {}, sourceLink(page, page.title || page.id), where, apart, mentions.some((one) => one.labelled) && " · from your labels"));
 }

@@ -160,7 +160,7 @@ function entity(filters) {
   return [
     note([about.meanings[chosen.label] || chosen.label, yearsOf(chosen)].filter(Boolean).join(" · ")),
     status(`${counted(uses.length, "mention")} in ${counted(found.length, "sentence")} of ${counted(new Set(uses.map((use) => use.page)).size, "document")}${filters.apart ? ", counted apart" : ""}`),
-    others > 0 && note(element("a", { href: switched }, filters.apart ? `The ${counted(others, "other mention")}` : `${commas(others)} more in repeated sentences and credits`)),
+    others > 0 && note(element("a", { href: switched }, filters.apart ? `The ${counted(others, "other mention")}` : `${commas(others)} more in repeated sentences and credits, or of a disputed type`)),
     spellings.size > 1 && note("Written as ", element("span", { lang: about.lang }, written.join(" · "))),
     chips(inReadingOrder(commonestFirst(chosen.children.filter((one) => counts.has(one)), counts).slice(0, 60), counts), counts),
     timeline(uses.map((use) => use.page.day).filter(Boolean)),
