@@ -1,17 +1,19 @@
-"""The peers tag characters (zh) or syllables (vi), as evertag does."""
+"""The peers tag characters or runs of letters, as evertag does."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from ner_core import Record, Span
+from ner_core.corpus.languages import LANGUAGES
+from ner_core.corpus.languages.letters import marks
 from ner_core.corpus.records import Lang
 
 Token = re.Match[str]
-_TOKEN = {"zh": re.compile(r"\S"), "vi": re.compile(r"[\w\u0300-\u036f]+|\S")}
+_WORD, _CHARACTER = re.compile(rf"[\w{marks()}]+|\S"), re.compile(rf"\S[{marks()}]*")
 
 
 def tokens_of(text: str, lang: Lang) -> list[Token]:
-    return list(_TOKEN[lang].finditer(text))
+    return list((_WORD if LANGUAGES[lang].spaced else _CHARACTER).finditer(text))
 
 
 def tags_of(record: Record, tokens: Sequence[Token]) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Lang = Literal["zh", "vi"]
+Lang = str  # an ISO 639-1 code
 UNCOVERED = "evertag_uncovered"  # the key of `Record.uncovered` in its `extra`
 
 

@@ -1,62 +1,67 @@
-"""What the tagger sees of a text: characters (zh) or syllables (vi), each with a key that ignores its spelling.
+"""What the tagger sees of a text: characters or runs of letters, each with a key that ignores its spelling.
 
 A key is a sum over a unit's decomposed letters and marks. So NFC and NFD, full and half width, upper and lower case,
-hòa and hoà, Ð and Đ, and text with zero-width characters all give the same keys, and the text is never rewritten.
+text with zero-width characters and, in Vietnamese, hòa and hoà all give the same keys, and the text is never rewritten.
 """
 
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ner_core.corpus.hashing import Array, pair, place_weights, places_in, run_keys, scramble
 from ner_core.corpus.invisible import INVISIBLE
 from ner_core.corpus.languages import LANGUAGES
+from ner_core.corpus.languages.letters import Letters
 from ner_core.corpus.records import Lang
 
-# Kinds of code point. Those from _LETTER up join into a Vietnamese syllable.
+# Kinds of code point. Those from _LETTER up join into a unit of a spaced language.
 _UNSEEN, _INVISIBLE, _SPACE, _ALONE, _LETTER, _MARK = range(6)
 UPPER, LOWER, NUMERAL, IDEOGRAPH, SYMBOL, ACCENTED, CAPITALISED = (1 << bit for bit in range(7))
-_TONES = "\u0300\u0301\u0303\u0309\u0323"
 _WEIGHTS = place_weights(np.arange(64))
-
-# Filled as code points are met: describing all of Unicode would take longer than a short run.
-_kinds = np.zeros(0x110000, np.uint8)
-_traits = np.zeros(0x110000, np.uint8)
-_letters = np.zeros(0x110000, np.uint64)
-_tones = np.zeros(0x110000, np.uint64)
 
 
 def _sum_of(chars: list[str]) -> np.uint64:
     return scramble(np.array([ord(char) for char in chars], np.uint64)).sum(dtype=np.uint64)
 
 
-def _describe(code: int) -> None:
-    char = chr(code)
-    category = unicodedata.category(char)
-    plain = unicodedata.normalize("NFKD", char)
-    folded = plain.lower().replace("ð", "đ")
-    if char.isspace():
-        kind = _SPACE
-    elif INVISIBLE.match(char):
-        kind = _INVISIBLE
-    elif category[0] == "M":
-        kind = _MARK
-    else:
-        kind = _LETTER if category in ("Lu", "Ll", "Lt", "Nd") else _ALONE
-    _letters[code] = _sum_of([part for part in folded if part not in _TONES])
-    _tones[code] = _sum_of([part for part in folded if part in _TONES])
-    _traits[code] = (
-        UPPER * plain.isupper()
-        + LOWER * plain.islower()
-        + NUMERAL * plain.isnumeric()
-        + IDEOGRAPH * (category == "Lo")
-        + SYMBOL * (category[0] in "PS")
-        + ACCENTED * (kind >= _LETTER and not folded.isascii())
-    )
-    _kinds[code] = kind
+class _CodePoints:
+    """Filled as code points are met: describing all of Unicode would take longer than a short run."""
+
+    def __init__(self, rules: Letters) -> None:
+        self.rules = rules
+        self.kinds, self.traits = np.zeros((2, 0x110000), np.uint8)
+        self.letters, self.tones = np.zeros((2, 0x110000), np.uint64)
+
+    def describe(self, code: int) -> None:
+        char, rules = chr(code), self.rules
+        category = unicodedata.category(char)
+        plain = unicodedata.normalize("NFKD", char)
+        folded = rules.fold(plain)
+        if char.isspace():
+            kind = _SPACE
+        elif INVISIBLE.match(char):
+            kind = _INVISIBLE
+        elif rules.is_mark(char):
+            kind = _MARK
+        else:
+            kind = _LETTER if rules.joins(char) else _ALONE
+        self.letters[code] = _sum_of([part for part in folded if part not in rules.tones])
+        self.tones[code] = _sum_of([part for part in folded if part in rules.tones])
+        self.traits[code] = (
+            UPPER * plain.isupper()
+            + LOWER * plain.islower()
+            + NUMERAL * plain.isnumeric()
+            + IDEOGRAPH * (category == "Lo")
+            + SYMBOL * (category[0] in "PS")
+            + ACCENTED * (kind >= _LETTER and not folded.isascii())
+        )
+        self.kinds[code] = kind
+
+
+_code_points = cache(_CodePoints)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class Units:
     ends: Array
     keys: Array
     shapes: Array  # the trait bits above, and the length in letters from bit 7 up
+    after_space: Array
     letters: Array  # a key for every letter, without its case or tone
     letter_bounds: Array  # unit i holds letters `letter_bounds[i]:letter_bounds[i + 1]`
 
@@ -118,11 +124,12 @@ class Units:
 def units_of(texts: Sequence[str], lang: Lang) -> Units:
     joined = "\n".join(["", *texts, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
-    kinds = _kinds[codes]
+    table = _code_points(LANGUAGES[lang].letters)
+    kinds = table.kinds[codes]
     if not kinds.all():
         for code in set(codes[kinds == _UNSEEN].tolist()):
-            _describe(code)
-        kinds = _kinds[codes]
+            table.describe(code)
+        kinds = table.kinds[codes]
 
     shown = np.flatnonzero(kinds != _INVISIBLE)
     kinds = kinds[shown]
@@ -134,10 +141,10 @@ def units_of(texts: Sequence[str], lang: Lang) -> Units:
 
     firsts = np.flatnonzero(~same_unit)
     letter_firsts = np.flatnonzero(~same_letter)
-    letters = np.add.reduceat(_letters[codes], letter_firsts)
+    letters = np.add.reduceat(table.letters[codes], letter_firsts)
     letter_bounds = np.append(np.flatnonzero(~same_unit[letter_firsts]), len(letters))
     spelling = np.add.reduceat(letters * _WEIGHTS[places_in(letter_bounds) & 63], letter_bounds[:-1])
-    traits = _traits[codes]
+    traits = table.traits[codes]
     shapes = np.bitwise_or.reduceat(traits, firsts) + (traits[firsts] & UPPER) * CAPITALISED
 
     text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
@@ -148,8 +155,9 @@ def units_of(texts: Sequence[str], lang: Lang) -> Units:
         bounds=bounds,
         starts=starts - shift,
         ends=offsets[np.append(firsts, len(offsets))[1:] - 1] + 1 - shift,
-        keys=scramble(spelling + np.add.reduceat(_tones[codes], firsts)),
+        keys=scramble(spelling + np.add.reduceat(table.tones[codes], firsts)),
         shapes=shapes + (np.minimum(np.diff(letter_bounds), 7) << 7),
+        after_space=before[firsts] == _SPACE,
         letters=letters,
         letter_bounds=letter_bounds,
     )

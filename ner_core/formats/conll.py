@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ner_core.corpus.languages import LANGUAGES
+from ner_core.corpus.languages.letters import marks
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.formats.account import Account
@@ -18,7 +19,6 @@ SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 # The marks of an entity's first, inner and last token, and of an entity of one token.
 SCHEMES = {"bio": tuple("BIIB"), "bioes": tuple("BIES"), "bmes": tuple("BMES")}
 _MARKUP = re.compile(r"-DOCSTART-.*|</?(?:s|doc|DOC)>\s.*|<[/?!]?[A-Za-z-].*>")
-_SPACED_TOKEN = re.compile(r"\d+(?:[.,/:-]\d+)+|(?:[^\W_]|[\u0300-\u036f])+|\S")
 
 
 class _Sentence(NamedTuple):
@@ -162,12 +162,17 @@ def write_conll(records: Iterable[Record], scheme: str, lang: Lang) -> Iterator[
         for start, end, label, mention, _ in record.spans:
             lines += [f"{token}\tO\n" for token in _tokens_of(record.text[read:start], lang)]
             tokens = _tokens_of(mention, lang)
-            marks = single if len(tokens) == 1 else first + inner * (len(tokens) - 2) + last
-            lines += [f"{token}\t{mark}-{label}\n" for token, mark in zip(tokens, marks, strict=True)]
+            roles = single if len(tokens) == 1 else first + inner * (len(tokens) - 2) + last
+            lines += [f"{token}\t{mark}-{label}\n" for token, mark in zip(tokens, roles, strict=True)]
             read = end
         lines += [f"{token}\tO\n" for token in _tokens_of(record.text[read:], lang)]
         yield "".join(lines)
 
 
 def _tokens_of(text: str, lang: Lang) -> Sequence[str]:
-    return _SPACED_TOKEN.findall(text) if LANGUAGES[lang].spaced else re.sub("[\t\r\n]", " ", text)
+    return _spaced_token().findall(text) if LANGUAGES[lang].spaced else re.sub("[\t\r\n]", " ", text)
+
+
+@cache
+def _spaced_token() -> re.Pattern[str]:
+    return re.compile(rf"\d+(?:[.,/:-]\d+)+|(?:[^\W_]|[{marks()}])+|\S")

@@ -19,6 +19,7 @@ from ner_core.formats import limits
 STDIN = Path("-")
 _BLOCK = 2**16
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_CONFIG_CODE_PAGES = ("gb18030",)  # a project's config has no one language
 _PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
 # Bytes that cannot be decoded become one of these, which no text holds, so that a fault can cost its row alone.
 _HALF, _FOREIGN = "\udbfe", "\udcfe"
@@ -131,15 +132,20 @@ def _encoding_of(head: bytes, lang: Lang | None, path: Path) -> str:
     """What is valid in no encoding is read as UTF-8, so that the line at fault is named."""
     import chardet  # slow to load, and needless where the encoding is given
 
-    languages = [LANGUAGES[lang]] if lang else LANGUAGES.values()
-    allowed = [*_UNICODE, *(name for language in languages for name in language.code_pages)]
+    allowed = [*_UNICODE, *(LANGUAGES[lang].code_pages if lang else _CONFIG_CODE_PAGES)]
     found = chardet.detect(head, include_encodings=allowed, no_match_encoding="utf-8")["encoding"]
     if found is None:
         raise EvertagError(
             f"{path}: this is not a text file, or it is UTF-16 with half of a character, such as an emoji that was cut "
             "in two. Save it as UTF-8 text, or name its `encoding`."
         )
-    return found
+    # Any bytes are valid in a Windows code page, so it must not win on an ASCII head, or by one bad byte.
+    return "utf-8" if found.startswith("Windows") and _is_mostly_utf8(head) else found
+
+
+def _is_mostly_utf8(head: bytes) -> bool:
+    text = head.decode("utf-8", "replace")
+    return 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _check_is_chinese(text: str, path: Path) -> None:

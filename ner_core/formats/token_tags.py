@@ -15,7 +15,7 @@ TAG = re.compile(r"[Oo]|[BIMESLUbimeslu][-_]\S.*")
 TOKENS = keys_of("tokens, words, chars, token")
 _SAME_MARK = {"M": "I", "L": "E", "U": "S"}
 _WORD_JOINT = re.compile(r"(?<=[^_])_(?=[^_])")
-_LATIN = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ]")
+_SPACED_LETTER = re.compile(r"[0-9A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ가-힣]")  # Latin and Hangul
 
 Places = list[tuple[int, int]]  # each token's start and end in the text
 
@@ -38,16 +38,16 @@ def joined_tokens(tokens: Sequence[str], lang: Lang) -> tuple[str, Places]:
     if language.spaced:
         pieces = [*(token + " " for token in tokens[:-1]), *tokens[-1:]]
     elif max(map(len, tokens), default=0) > 1:
-        pieces = [token + " " * _are_latin_words(token, following) for token, following in pairwise([*tokens, ""])]
+        pieces = [token + " " * _were_apart(token, following) for token, following in pairwise([*tokens, ""])]
     else:
         pieces = list(tokens)
     starts = accumulate(map(len, pieces), initial=0)
     return "".join(pieces), [(start, start + len(token)) for start, token in zip(starts, tokens, strict=False)]
 
 
-def _are_latin_words(token: str, following: str) -> bool:
+def _were_apart(token: str, following: str) -> bool:
     """New and York were apart. N, B and A, in a file with a character a line, were not."""
-    if not (_LATIN.match(token[-1:]) and _LATIN.match(following)):
+    if not (_SPACED_LETTER.match(token[-1:]) and _SPACED_LETTER.match(following)):
         return False
     return any(len(word) > 1 and not word.isdigit() for word in (token, following))
 

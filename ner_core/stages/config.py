@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
+from ner_core.corpus.languages import language_code
 from ner_core.corpus.records import Lang
 from ner_core.corpus.segmentation import SegmenterConfig
 from ner_core.crawl.fetcher import Politeness
@@ -58,7 +59,7 @@ class PoolSettings(Settings):
 
 
 class TrackConfig(Settings):
-    language: Lang  # the text's language
+    language: Annotated[Lang, BeforeValidator(language_code)]  # the text's ISO 639-1 code, such as zh, vi or en
     recipe: str  # how to learn: fast, scrner, deeplml or best
     # changes to the recipe's settings
     settings: Annotated[dict[str, Any], paths_from_root] = Field(default_factory=dict)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ner_core.corpus.domain_tables import SENTENCES
 from ner_core.corpus.hashing import Array, scramble
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.pool import filter_reason
 from ner_core.corpus.records import Record
 from ner_core.formats.doccano import NO_ENTITIES, SPLIT, write_doccano
@@ -70,7 +71,7 @@ def _dev_wanted(track: Track, labels: LabelsResult, keys: Array) -> int:
 
 def _worth_labelling(tagger: Tagger, candidates: Sequence[Record], size: int) -> Iterator[Record]:
     """A model doubts stray markup and bare titles most of all, and a queue of those would teach it little."""
-    candidates = [record for record in candidates if not record.text.isascii()]
+    candidates = [record for record in candidates if LANGUAGES[tagger.lang].is_prose(record.text)]
     room_for_short = size // _SHORT_ONE_IN
     for place in review_order(tagger, candidates):
         is_short = filter_reason(candidates[place].text, tagger.lang) == "too_short"

@@ -1,6 +1,7 @@
 """Categorical features. Each template gives one or more keys a unit, and each key has a learned embedding."""
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def _shapes(sentences: Sentences) -> list[Array]:
 def _cases(sentences: Sentences) -> list[Array]:
     """Shapes. Where a sentence is all in one case they say nothing, and its own spelling takes their places."""
     units, columns = sentences.units, _shapes(sentences)
-    if LANGUAGES[sentences.lang].spaced and (caseless := units.caseless).any():
+    if LANGUAGES[sentences.lang].has_capitals and (caseless := units.caseless).any():
         own, around = columns
         np.copyto(own, units.keys, where=caseless)
         np.copyto(around, pair(units.shifted(units.keys, -1), units.keys), where=caseless)
@@ -38,15 +39,17 @@ def _cases(sentences: Sentences) -> list[Array]:
 
 
 def _affixes(sentences: Sentences) -> list[Array]:
-    """A syllable's first and last two letters, which tell a foreign name from a Vietnamese one."""
-    if not LANGUAGES[sentences.lang].spaced:
-        return []
-    letters, bounds = sentences.units.letters, sentences.units.letter_bounds
-    first, last = bounds[:-1], bounds[1:] - 1
-    return [
-        pair(letters[first], letters[np.minimum(first + 1, last)]),
-        pair(letters[np.maximum(last - 1, first)], letters[last]),
-    ]
+    """A unit's first and last letters, which tell of a word never seen. For a character, the spaces beside it."""
+    units, language = sentences.units, LANGUAGES[sentences.lang]
+    if not language.spaced:
+        spaces = 2 * units.after_space + units.shifted(units.after_space, 1)
+        return [scramble(spaces), pair(units.keys, scramble(spaces))] if language.reads_spaces else []
+    first, last = units.letter_bounds[:-1], units.letter_bounds[1:] - 1
+    columns = []
+    for size in language.affixes:
+        columns.append(reduce(pair, (units.letters[np.minimum(first + step, last)] for step in range(size))))
+        columns.append(reduce(pair, (units.letters[np.maximum(last - step, first)] for step in range(size)[::-1])))
+    return columns
 
 
 TEMPLATES: dict[str, Callable[[Sentences], list[Array]]] = {

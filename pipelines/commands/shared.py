@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, get_args
+from typing import BinaryIO
 
 import click
 
-from ner_core.corpus.records import Lang
+from ner_core.corpus.languages import language_code
 from ner_core.errors import EvertagError
 from ner_core.store.files import whole_file
 
@@ -18,7 +18,9 @@ project_option = click.option(
     "--project", type=PATH, default=".", envvar="EVERTAG_PROJECT", help="The folder that holds evertag.yaml."
 )
 track_option = click.option("--track", help="Only this track.")
-lang_option = click.option("--lang", type=click.Choice(get_args(Lang)), required=True, help="The text's language.")
+lang_option = click.option(
+    "--lang", type=language_code, metavar="CODE", required=True, help="The text's language, such as zh, vi or en."
+)
 encoding_option = click.option("--encoding", help="Of text files, such as big5 or cp1258. By default it is recognised.")
 careful_option = click.option(
     "--careful", is_flag=True, help="Let the model's transformer read again what is in doubt."

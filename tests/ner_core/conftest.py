@@ -33,7 +33,7 @@ TINY = {
 def starter_inputs(tmp_path_factory):
     """The demo's labels for each language, with three pools of new sentences made from its train set."""
     made = {}
-    for lang, track in (("zh", "relics"), ("vi", "news")):
+    for lang, track in (("zh", "relics"), ("vi", "news"), ("en", "gazette")):
         folder = tmp_path_factory.mktemp(lang)
         train, dev = (read_labels(STARTER / track / f"{split}.jsonl", lang) for split in ("train", "dev"))
         texts = sorted({one.text for one in Swapper(train, None, lang).swapped(train, 400, 0)})

@@ -45,7 +45,7 @@ def test_paths_count_from_the_project_in_any_encoding(tmp_path, encoding):
         ("recipe: fast", "recipe: fast\n    settings: {trainig: {}}", r"trainig. Did you mean training"),
         ("recipe: fast", "recipe: fast\n    recipe: fast", r"line 7: the key 'recipe' comes twice"),
         ("    recipe: fast\n", "", r"The key 'recipe' is missing"),
-        ("zh", "en", r"line 5: .*'zh' or 'vi'"),
+        ("zh", "cn", r"line 5: .*'cn' is no language code"),
         ("Shanghai", "Shangai", r"line 2: .*Did you mean 'Asia/Shanghai'"),
         ("[news]", "[nwes]", r"nwes.*news"),
         ("[news]", "[../news]", r"cannot name a domain"),

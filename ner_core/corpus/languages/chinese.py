@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, SegmenterConfig, WordCutter
+from ner_core.corpus.languages.letters import VIETNAMESE_LETTERS
 from ner_core.corpus.languages.ltp import LtpProcess
 from ner_core.corpus.languages.spellings import simplified_characters
 from ner_core.corpus.languages.wording import CHINESE_WORDING
@@ -80,6 +81,9 @@ CHINESE = Language(
     word_cutter=_word_cutter,
     pool_filter=_pool_filter,
     word_filter=lambda text, words: None,
+    is_prose=lambda text: not text.isascii(),
+    letters=VIETNAMESE_LETTERS,
+    has_capitals=False,
     chunk_characters=80_000,
     encoder="google-bert/bert-base-chinese",
     variants=simplified_characters,

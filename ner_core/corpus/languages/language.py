@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ner_core.corpus.invisible import INVISIBLE_RANGES
+from ner_core.corpus.languages.letters import ANY_LETTERS, Letters
 from ner_core.corpus.languages.wording import PLAIN, Wording
 from ner_core.corpus.records import Lang, Words
 from ner_core.store.files import fingerprint
@@ -53,6 +54,11 @@ class Language:
     word_filter: Callable[[str, Words], str | None]  # the same, once its words are known
     chunk_characters: int  # tens of thousands of units, which are tagged at a time
     encoder: str  # the default transformer's id on the hub
+    is_prose: Callable[[str], bool]  # and so worth a place in the review queue
+    letters: Letters = ANY_LETTERS
+    has_capitals: bool = True
+    reads_spaces: bool = False  # units are characters, and a model is told which of them follow a space
+    affixes: tuple[int, ...] = (2, 4)  # how many of a unit's first and last letters a model is told of
     # How hasty writers spell it, each with its share of the spoiled copies that a model is trained on.
     hasty_spellings: tuple[tuple[Callable[[str], str], float], ...] = ()
     variants: Callable[[], dict[str, str]] = dict  # the usual form of each character that has another

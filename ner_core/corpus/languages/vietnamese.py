@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ner_core.corpus.invisible import INVISIBLE_RANGES
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, WordCutter
+from ner_core.corpus.languages.letters import VIETNAMESE_LETTERS
 from ner_core.corpus.languages.spellings import in_bare_lower_case, in_lower_case, without_accents
 from ner_core.corpus.languages.wording import VIETNAMESE_WORDING
 from ner_core.corpus.records import Words
@@ -80,6 +81,9 @@ VIETNAMESE = Language(
     word_cutter=lambda config: _Underthesea(),
     pool_filter=_pool_filter,
     word_filter=_word_filter,
+    is_prose=lambda text: not text.isascii(),
+    letters=VIETNAMESE_LETTERS,
+    affixes=(2,),
     chunk_characters=200_000,
     encoder="FacebookAI/xlm-roberta-base",
     hasty_spellings=((in_lower_case, 0.5), (without_accents, 0.3), (in_bare_lower_case, 0.2)),

@@ -21,6 +21,8 @@ class Wording:
 
     # Of people and organisations. Words are in lower case.
     honorifics: frozenset[str] = frozenset()
+    titles: frozenset[str] = frozenset()  # honorifics that are no part of a name even with a capital
+    one_letter_names: frozenset[str] = frozenset()  # which are no initials
     native_word: Pattern[str] = _NEVER  # without accents; people whose names are all such words go by the given name
     company_kinds: tuple[str, ...] = ()  # which the name of a firm, a club or a paper may stand without
     optional_words: tuple[str, ...] = ()  # which do not tell one organisation from another
@@ -37,12 +39,24 @@ class Wording:
     made_in: Pattern[str] = _NEVER  # group 1 is a date of making, as in a reign mark
 
 
-PLAIN = Wording(
-    credit=_credit("photos?|images?|video|source|credit", r"^(?:reporting|editing) by .*"),
-    honorifics=frozenset({"mr", "mrs", "ms", "dr", "prof", "sir"}),
-    optional_words=("the", "and", "of", "inc", "ltd", "corp", "co"),
-    this_object=re.compile(r"\b(?:this|these)\b", re.IGNORECASE),
+PLAIN = Wording(credit=_credit("[pf]h?otos?|video", "©.*"))
+
+_FOUND_AT = r"(?i:found|excavated|unearthed|discovered)(?: in \d+)? (?:in|at|near) "
+_PLACE = r"(?:the )?([A-Z][\w'’-]*(?:(?:,| of| near| in)? [A-Z][\w'’-]*){0,6})"
+
+ENGLISH_WORDING = Wording(
+    credit=_credit(
+        "photo(?:graph)?s?|images?|pictures?|illustration|video|source|credit",
+        r"^\(?(?:(?:additional )?reporting|editing|writing|photo(?:graph)?s?) by .*|©.*",
+    ),
+    no_value=_NO_VALUE | {"not known", "not recorded", "unrecorded", "unidentified", "n.d."},
+    titles=frozenset({"mr", "mrs", "ms", "miss", "dr", "prof", "professor", "sir", "dame", "rev", "president"}),
+    optional_words=("the", "and", "of", "inc", "ltd", "limited", "llc", "plc", "corp", "corporation", "co"),
+    abbreviations={"univ": "university", "dept": "department", "assn": "association", "intl": "international"},
+    this_object=re.compile(r"\b(?:this|these)\b|^(?:it|they)\b", re.IGNORECASE),
     other_objects=re.compile(r"\b(?:similar|compar\w+|another|other|also|such|often|usually)\b", re.IGNORECASE),
+    preamble=re.compile(rf"\s*(?:{_FOUND_AT}(?:the )?)?"),
+    find_spots=(re.compile(rf"\b{_FOUND_AT}{_PLACE}"),),
 )
 
 _FOUND = "(?:出土|出水|发现|发掘|采集)"
@@ -88,6 +102,7 @@ VIETNAMESE_WORDING = Wording(
     honorifics=frozenset(
         {"ông", "bà", "anh", "chị", "cô", "chú", "bác", "em", "bé", "cháu", "cụ", "thầy", "ts", "hlv"}
     ),
+    one_letter_names=frozenset({"ý"}),
     native_word=re.compile("(?:ngh?|nh|ch|gh|gi|kh|ph|qu|th|tr|[bcdghklmnprstvx])?[aeiouy]{1,3}(?:ch|ng|nh|[cmnpt])?"),
     company_kinds=("tổng công ty", "công ty", "tập đoàn", "ngân hàng", "câu lạc bộ", "hãng tin", "hãng", "báo", "tờ"),
     optional_words=("và", "tỉnh", "thành phố", "cổ phần", "trách nhiệm hữu hạn", "một thành viên", "trường", "tmcp"),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.formats.columns import keys_of
@@ -21,12 +22,9 @@ _COLUMNS = [
 _BETWEEN_ALIASES = re.compile("[|;；、]")
 
 
-def _key(name: str) -> str:
-    return "".join(folded_words(name)) or name
-
-
 class OwnTable(Linker):
     def __init__(self, path: Path, lang: Lang) -> None:
+        self._tones = LANGUAGES[lang].letters.tones
         self._rows: dict[str, tuple[str, str, str]] = {}  # the name, the parent as written and the line, by id
         self._named, self._aliased = defaultdict(set), defaultdict(set)
         rows = list(read_rows(path, lang, _COLUMNS, lambda has: has[1], "id, name, aliases and parent"))
@@ -36,9 +34,9 @@ class OwnTable(Linker):
             id = id or name
             if (known := self._rows.setdefault(id, (name, parent, where)))[:2] != (name, parent):
                 raise EvertagError(f"{where}: the id '{id}' has another name or parent already, at {known[2]}.")
-            self._named[_key(name)].add(id)
+            self._named[self._key(name)].add(id)
             for alias in filter(str.strip, _BETWEEN_ALIASES.split(aliases)):
-                self._aliased[_key(alias)].add(id)
+                self._aliased[self._key(alias)].add(id)
         self._entities = {id: self._entity(id) for id in self._rows}
         self._version = fingerprint([cells for cells, _ in rows])
 
@@ -46,9 +44,12 @@ class OwnTable(Linker):
     def version(self) -> str:
         return self._version
 
+    def _key(self, name: str) -> str:
+        return "".join(folded_words(name, self._tones)) or name
+
     def _parent(self, id: str) -> str | None:
         _, parent, where = self._rows[id]
-        choices = {parent} if parent in self._rows else self._named.get(_key(parent), set())
+        choices = {parent} if parent in self._rows else self._named.get(self._key(parent), set())
         if parent and len(choices) != 1:
             fault = "is the name of several rows; give its id" if choices else "is no row's id or name"
             raise EvertagError(f"{where}: the parent '{parent}' {fault}.")
@@ -65,7 +66,7 @@ class OwnTable(Linker):
 
     def link_alone(self, name: str) -> Link:
         """A name comes before another row's alias. One that several rows share stays unlinked."""
-        ids = self._named.get(_key(name)) or self._aliased.get(_key(name), set())
+        ids = self._named.get(self._key(name)) or self._aliased.get(self._key(name), set())
         return Link(self._entities[next(iter(ids))] if len(ids) == 1 else None)
 
     def describe(self, id: str) -> Description | None:

@@ -15,9 +15,17 @@ class People(Linker):
 
     def _words(self, name: str) -> Words:
         words = words_of(name)
-        while len(words) > 1 and words[0].lower() in self.language.wording.honorifics and not words[0].istitle():
-            words = words[1:]  # "anh Tuấn" is Tuấn, and "Anh Tuấn" is a name
+        while len(words) > 1 and self._is_title(words[0]):
+            words = words[1:]
         return tuple(word.lower() for word in words)
+
+    def _is_title(self, word: str) -> bool:
+        wording = self.language.wording
+        is_honorific = word.lower() in wording.honorifics and not word.istitle()  # "Anh Tuấn" is a name
+        return is_honorific or word.lower() in wording.titles
+
+    def _folded(self, word: str) -> str:
+        return folded(word, self.language.letters.tones)
 
     def _is_native(self, words: Words) -> bool:
         return all(is_native(word, self.language.wording) or len(word) == 1 for word in words)
@@ -31,7 +39,7 @@ class People(Linker):
         return name
 
     def _is_initial(self, word: str) -> bool:
-        return len(word) == 1 and word != "ý"
+        return len(word) == 1 and word not in self.language.wording.one_letter_names
 
     def _is_full(self, words: Words) -> bool:
         """Enough to know the person by in another document."""
@@ -42,7 +50,7 @@ class People(Linker):
     def _closeness(self, short: Words, long: Words) -> int:
         """How surely `short` is a form of `long`, from 0 for not at all."""
         native = self._is_native(long)
-        short, long = (tuple(map(folded, words)) for words in (short, long))
+        short, long = (tuple(map(self._folded, words)) for words in (short, long))
         if not short or short == long:
             return 0
         if len(short) < len(long) and (long[-len(short) :] == short or (not native and is_subsequence(short, long))):
@@ -83,11 +91,11 @@ class People(Linker):
         """For each form, the fullest names that it fits best."""
         by_letter: dict[tuple[str, bool], list[Words]] = {}
         for form in forms:  # an index, so that a long list of names is not compared with itself
-            for key in {*((folded(word), False) for word in form), *((word[0], True) for word in form[-1:])}:
+            for key in {*((self._folded(word), False) for word in form), *((word[0], True) for word in form[-1:])}:
                 by_letter.setdefault(key, []).append(form)
         fits = {}
         for form in forms:
-            last = folded(form[-1]) if form else ""
+            last = self._folded(form[-1]) if form else ""
             others = by_letter.get((last, len(last) == 1), ())
             fits[form] = {other: closeness for other in others if (closeness := self._closeness(form, other))}
         fullest = {form: {other: fit for other, fit in fits[form].items() if not fits[other]} for form in forms}

@@ -1,31 +1,36 @@
 """Names as words."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 from ner_core.corpus.invisible import INVISIBLE
+from ner_core.corpus.languages.letters import marks
 from ner_core.corpus.languages.wording import Wording
 
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_TONES = "\u0300\u0301\u0303\u0309\u0323"
 
 Words = tuple[str, ...]
 
 
+@cache
+def _word() -> re.Pattern[str]:
+    letters = rf"[^\W_](?:[^\W_]|[{marks()}])*"
+    return re.compile(f"{letters}(?:['’]{letters})?")
+
+
 def words_of(name: str) -> Words:
-    return tuple(_WORD.findall(normalize("NFKC", INVISIBLE.sub("", name))))
+    return tuple(_word().findall(normalize("NFKC", INVISIBLE.sub("", name))))
 
 
 @lru_cache(maxsize=100_000)
-def folded(word: str) -> str:
-    """The same for Hòa, hoà and HOÀ."""
-    return "".join(sorted(normalize("NFD", word.lower()), key=_TONES.__contains__))
+def folded(word: str, tones: str) -> str:
+    """The same for Hòa, hoà and HOÀ, where the grave accent is one of the `tones`."""
+    return "".join(sorted(normalize("NFD", word.lower()), key=tones.__contains__))
 
 
-def folded_words(name: str) -> Words:
-    return tuple(map(folded, words_of(name)))
+def folded_words(name: str, tones: str) -> Words:
+    return tuple(folded(word, tones) for word in words_of(name))
 
 
 @lru_cache(maxsize=100_000)
