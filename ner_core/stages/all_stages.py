@@ -1,5 +1,6 @@
 """The one list of a track's stages. The assets, the night and `evertag train` all follow from it."""
 
+from ner_core.stages.dev_sample import dev_sample
 from ner_core.stages.dictionary import dictionary
 from ner_core.stages.documents import documents
 from ner_core.stages.entities import entities
@@ -32,6 +33,7 @@ def plan_of(track: Track) -> Plan:
         weak_labels,
         *learning,
         champion,
+        dev_sample,
         entities,
         review_queue,
         links,
