@@ -24,6 +24,7 @@ from ner_core.tagging.tags import Tagset
 
 _TABLE = "categories.table.weight"
 _MISSED = 0.6  # the share of mentions that weak labels are taken to leave unknown
+_MISSED_IF_UNCOVERED = 0.85  # truly all, but a type that nothing speaks against spreads to any unfamiliar text
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,8 @@ def _loss(network: Network, batch: dict[str, Tensor]) -> Tensor:
     if soft:
         loss = network.crf.soft_loss(*read).sum() / len(views)
     else:
-        loss = network.crf.loss(*read, _MISSED, batch["uncovered"].repeat(1, len(views), 1)).sum() / len(views)
+        missed = _MISSED_IF_UNCOVERED if batch["uncovered"].any() else _MISSED
+        loss = network.crf.loss(*read, missed, batch["uncovered"].repeat(1, len(views), 1)).sum() / len(views)
     if network.prelabels is not None:
         real = torch.arange(len(tags), device=tags.device)[:, None] < lengths
         softmax_scores = encoder_scores if window_scores is None else encoder_scores + window_scores
