@@ -13,6 +13,7 @@ from ner_core.formats.doccano import SPLIT
 from ner_core.review.order import review_order
 from ner_core.tagging.tagger import Tagger
 
+_CHOSEN = "evertag_chosen"  # in a dev task whose sentence comes from the user's own dev set
 _DEV_ONE_IN = 5
 _SCRAPS_ONE_IN = 5
 
@@ -22,6 +23,11 @@ def is_for_dev(keys: Array) -> Array:
     return scramble(keys) % np.uint64(_DEV_ONE_IN) == 0
 
 
+def is_sampled(dev: Record) -> bool:
+    """Whether the queue drew this dev sentence at random."""
+    return SPLIT in dev.extra and not dev.extra.get(_CHOSEN)
+
+
 def to_complete(dev: Sequence[Record], skipped: Array, lang: Lang) -> list[Record]:
     """The dev sentences that lack a type, with their labels as guesses: a task that nobody opens must be no label."""
     partial = [record for record in dev if record.uncovered]
@@ -29,8 +35,8 @@ def to_complete(dev: Sequence[Record], skipped: Array, lang: Lang) -> list[Recor
     distinct, places = np.unique(keys, return_index=True)
     tasks = []
     for record in (partial[place] for place in places[~np.isin(distinct, skipped)]):
-        domain = {"domain": record.extra["domain"]} if "domain" in record.extra else {}
-        tasks.append(Record(record.text, [span._replace(score=1.0) for span in record.spans], {SPLIT: "dev", **domain}))
+        extra = {SPLIT: "dev", "domain": record.extra.get("domain", ""), _CHOSEN: "" if is_sampled(record) else "yes"}
+        tasks.append(Record(record.text, [span._replace(score=1.0) for span in record.spans], extra))
     return tasks
 
 

@@ -42,6 +42,8 @@ class ReviewSettings(Settings):
 
 class GateSettings(Settings):
     type_drop: float = Field(
-        0.02, ge=0, le=1, description="A fall in one type's F1, from 0 to 1, that is allowed even beyond noise."
+        default=0.02, ge=0, le=1, description="A fall in one type's F1, from 0 to 1, that is allowed even beyond noise."
     )
-    type_support: PositiveInt = Field(10, description="The dev mentions that a type needs to be judged by itself.")
+    type_support: PositiveInt = Field(
+        default=10, description="The dev mentions that a type needs to be judged by itself."
+    )

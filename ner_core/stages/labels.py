@@ -12,7 +12,7 @@ from ner_core.corpus.hashing import Array
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.formats.account import Account
-from ner_core.formats.doccano import SPLIT
+from ner_core.review.queue import is_sampled
 from ner_core.review.splits import Splits, read_splits
 from ner_core.stages.files_read import FilesResult, files_read
 from ner_core.stages.result import StoredPath
@@ -86,7 +86,7 @@ def _mentions_by_type(records: Sequence[Record]) -> dict[str, int]:
 def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ()) -> LabelsResult:
     parts = (splits.train, splits.dev, splits.test, splits.overlap)
     train, dev, test, aside = ([sentence.record for sentence in part] for part in parts)
-    sampled = sum(SPLIT in record.extra for record in dev)
+    sampled = sum(map(is_sampled, dev))
     if not any(record.spans for record in dev):
         dev, aside = [], aside + dev  # the first few of a sample may hold no entity
 

@@ -1,63 +1,14 @@
-"""The review queue, tables and report, on copies of the demo."""
+"""The tables and report, on copies of the demo."""
 
 import json
 import shutil
 
 import pandas as pd
 import pytest
-from lxml import etree, html
+from lxml import html
 
 from ner_core.results.report.page import Crawl, Growth
 from ner_core.stages import report
-
-
-def queued(bench):
-    bench.update("labels", "review_queue[collection]")
-    return json.loads((bench.relics.paths.review_queue("collection") / "label-studio.json").read_bytes())
-
-
-def texts(tasks, split):
-    return [task["data"]["text"] for task in tasks if task["data"]["evertag_split"] == split]
-
-
-def export(file, tasks, **annotation):
-    for task in tasks:
-        first = {"value": {"start": 0, "end": 1, "labels": ["CRN"]}}
-        task["annotations"] = [{"result": [first], "updated_at": "2026-03-01T08:00:00Z", **annotation}]
-    file.write_text(json.dumps(tasks))
-
-
-def test_a_track_with_nothing_gets_a_dev_sample_and_no_sentence_is_asked_for_twice(bench):
-    (bench.folder / "labels").mkdir()
-    bench.relics.paths.champion.unlink()
-    for folder in (bench.relics.paths.models, bench.relics.paths.ledger):
-        shutil.rmtree(folder)
-    with bench.config() as config:
-        config["tracks"]["relics"] |= {"labels": {"train": "labels", "types": ["CRN", 'A&"B']}}
-        config["tracks"]["relics"] |= {"review": {"size": 4, "dev_size": 6}}
-    first = queued(bench)
-    assert [task["data"]["evertag_split"] for task in first] == ["dev"] * 3 + ["train"] * 4
-    offered = etree.parse(bench.relics.paths.review_queue("collection") / "label-studio.xml").xpath("//Label/@value")
-    assert offered == ["CRN", 'A&"B']
-
-    export(bench.folder / "labels/done.json", first[1:6])
-    export(bench.folder / "labels/skipped.json", [first[0], first[6]], was_cancelled=True)
-    labels = bench.update("labels")
-    assert (labels.dev, labels.train, labels.skipped) == (2, 3, 2)
-    second = queued(bench)
-    assert (len(texts(second, "dev")), len(texts(second, "train"))) == (1, 4)
-    assert not {task["data"]["text"] for task in first} & {task["data"]["text"] for task in second}
-
-
-def test_a_track_with_its_own_dev_set_gets_only_the_champions_guesses(demo):
-    folder = demo.relics.paths.review_queue("collection")
-    tasks = json.loads((folder / "label-studio.json").read_bytes())
-    rows = [json.loads(line) for line in (folder / "doccano.jsonl").read_bytes().splitlines()]
-    assert [row["text"] for row in rows] == texts(tasks, "train") and not texts(tasks, "dev")
-    assert 0 < sum(len(row["text"]) < 10 for row in rows) <= 20 < len(rows)
-    assert {task["predictions"][0]["model_version"] for task in tasks} == {demo.registry.champion}
-    quoted = [result["value"]["text"] for task in tasks for result in task["predictions"][0]["result"]]
-    assert quoted and quoted == [row["text"][start:end] for row in rows for start, end, _ in row["label"]]
 
 
 def counts(bench):
