@@ -7,6 +7,7 @@ from ner_core.stages.labels import LabelsResult
 from ner_core.stages.pools import PoolResult
 from ner_core.stages.result import Check, Result
 from ner_core.stages.stage import CheckKind, Work, stage
+from ner_core.store.files import fingerprint
 from ner_core.store.parquet import read_table
 from ner_core.tagging.tagger import Tagger
 
@@ -17,7 +18,6 @@ _ENOUGH_MENTIONS = 50
 
 class DevSampleResult(Result):
     wanted: int  # sentences that are still to be labelled
-    warning: str
 
 
 def _richness(tagger: Tagger, dev: Sequence[str], text: Sequence[str]) -> float:
@@ -60,6 +60,4 @@ def dev_sample(work: Work) -> DevSampleResult:
     wanted = 0 if has_own and not warning else wanted
     summary = f"{wanted:,} random sentences are wanted for the dev set" if wanted else "No dev sample is wanted."
     checks = {"dev_is_typical": Check(not warning, warning or summary)}
-    return DevSampleResult(
-        version=f"{wanted} {warning}", summary=summary, checks=checks, wanted=wanted, warning=warning
-    )
+    return DevSampleResult(version=fingerprint(wanted, warning), summary=summary, checks=checks, wanted=wanted)

@@ -11,6 +11,7 @@ from ner_core.results.pieces import kept_pieces
 from ner_core.results.report.blocks import held_blocks
 from ner_core.results.report.mistakes import dev_mistakes
 from ner_core.results.report.page import Crawl, Growth, domain_figures, outline, render, type_meanings, version_rows
+from ner_core.stages.dev_sample import DevSampleResult
 from ner_core.stages.documents import documents
 from ner_core.stages.entities import entities
 from ner_core.stages.findings import findings_of
@@ -90,7 +91,7 @@ def report_content(work: Work) -> ContentResult:
     "publish",
     code=1,
     needs=["tables", "report_content"],
-    uses=["candidate", "champion"],
+    uses=["candidate", "champion", "dev_sample"],
     settings=lambda track: track.config.meanings,
     outside=lambda track, _: [_crawl(track, domain) for domain in track.domains],
 )
@@ -99,6 +100,7 @@ def report(work: Work) -> ReportResult:
     track, champion, tables = work.track, work.find(ChampionResult), work.need(TablesResult)
     content, version = orjson.loads(track.paths.report_content.read_bytes()), champion.version if champion else None
     dev_f1 = content["dev"] and content["dev"]["scores"]["f1"]
+    checks = tables.checks | (sample.checks if (sample := work.find(DevSampleResult)) else {})
     page = render(
         **content,
         track=track.name,
@@ -108,7 +110,7 @@ def report(work: Work) -> ReportResult:
         meanings=type_meanings(content["labels"], track.config.meanings),
         columns=[one._asdict() | {"linked": one.label in track.config.links} for one in object_columns(track)],
         objects=tables.rows.get("objects"),
-        warnings=[check.message for check in tables.checks.values() if not check.passed],
+        warnings=[check.message for check in checks.values() if not check.passed],
         review_folder=track.paths.review.relative_to(track.paths.data.parent),
         versions=version_rows(track.registry.history(), version, dev_f1),
         crawls={domain: _crawl(track, domain) for domain in content["domains"]},

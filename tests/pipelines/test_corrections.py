@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from ner_core import Tagger
@@ -42,6 +43,30 @@ def starter(bench):
 
 def without(label, rows):
     return [row | {"spans": [span for span in row["spans"] if span["label"] != label]} for row in rows]
+
+
+def test_corrections_reach_the_results_whichever_model_is_in_use(bench, starter):
+    tasks = json.loads((bench.relics.paths.review_queue("collection") / "label-studio.json").read_bytes())[:27]
+    for task in tasks:
+        region = {"value": {"start": 0, "end": 2, "labels": ["MC"]}}
+        task["annotations"] = [{"result": [region], "updated_at": "2026-03-01T08:00:00Z"}]
+    corrected = {task["data"]["text"] for task in tasks}
+    before, entities = bench.update("champion"), bench.entities()
+    relabel(bench, train={"train.jsonl": starter[0], "export.json": tasks}, dev={"dev.jsonl": starter[1]})
+
+    bench.registry.pin(before.version)
+    candidate, champion = run(bench)
+    assert champion.version == before.version != candidate and champion.dev.f1 == before.dev.f1
+    bench.update("entities[collection]", "links", "proposals", "tables")
+    mentions = pd.read_parquet(bench.relics.paths.mentions("collection"))
+    sentences = pd.read_parquet(bench.relics.paths.sentences("collection"))
+    sentences = sentences[sentences.text.isin(corrected)]
+    assert len(sentences) >= 27
+    for sentence in sentences.itertuples():
+        own = mentions[(mentions.document_id == sentence.document_id) & (mentions.part == sentence.part)]
+        own = own[own.start.between(sentence.start, sentence.start + len(sentence.text) - 1)]
+        assert own[["text", "label", "labelled"]].values.tolist() == [[sentence.text[:2], "MC", True]]
+    assert bench.entities().equals(entities)
 
 
 @pytest.mark.slow
