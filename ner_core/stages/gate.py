@@ -40,6 +40,10 @@ class ChampionResult(Result):
         return shown
 
 
+def _settings(track: Track) -> object:
+    return track.config.gate, track.config.careful_characters > 0
+
+
 def _best_earlier(track: Track, *others: str) -> Contender | None:
     """One that is lost or damaged must not stop the gate, which still has the champion to compare with."""
     version = track.registry.best
@@ -75,7 +79,7 @@ def with_gate(candidate: Learning) -> Stage:
     return replace(
         candidate.as_stage(),
         make=partial(_submit, candidate),
-        outside=lambda track, _: (track.config.gate, track.registry.pinned),
+        outside=lambda track, _: (_settings(track), track.registry.pinned),
         checks={"gate": CheckKind("The candidate may replace the champion.", "notice")},
     )
 
@@ -95,7 +99,7 @@ def _mend(track: Track, version: str) -> None:
     "gate",
     code=1,
     uses=["labels", "candidate"],
-    settings=lambda track: track.config.gate,
+    settings=_settings,
     always=lambda track, _: True,
     early="read",
 )

@@ -25,6 +25,7 @@ from ner_core.stages.entities import EntitiesResult
 from ner_core.stages.gate import ChampionResult
 from ner_core.stages.labels import LabelsResult
 from ner_core.stages.result import Result, StoredPath
+from ner_core.stages.scoring import as_for_tables, reads_carefully
 from ner_core.stages.stage import Work, stage
 from ner_core.stages.track import Track
 from ner_core.store.files import fingerprint, whole_file
@@ -106,10 +107,10 @@ class _Domain:
         fields = {row[ID]: {name for name, value in row["fields"] if value.strip()} for row in documents}
         return cells_among(mentions, columns, fields)
 
-    def _by_stakes(self, tagger: Tagger, candidates: dict[int, Record]) -> list[Iterator[int]]:
+    def _by_stakes(self, model: str, tagger: Tagger, candidates: dict[int, Record]) -> list[Iterator[int]]:
         mentions, labelled, unsettled = self._mentions(), self.labels.records(), self._unsettled(for_dev=False)
         orders = [by_names(own, labelled, unsettled) for own in (mentions, self._cells(mentions))]
-        if tagger.card.get("careful"):
+        if reads_carefully(self.track, model):
             orders.append(by_disagreement(mentions, zip(candidates, tagger.stream(candidates.values()), strict=True)))
         return orders
 
@@ -119,8 +120,8 @@ class _Domain:
             return list(self._tasks(unsettled[:size], "train").values())
         folder, candidates = self.track.registry.folder(model), self._tasks(unsettled[:_CANDIDATES], "train")
         tagger = Tagger.load(folder)
-        orders = [by_gain(tagger, candidates, size), *(self._by_stakes(tagger, candidates) if is_tagged else ())]
-        return list(tagger.stream(self._tasks(in_turn(orders, size), "train").values()))
+        orders = [by_gain(tagger, candidates, size), *(self._by_stakes(model, tagger, candidates) if is_tagged else ())]
+        return list(as_for_tables(self.track, model).stream(self._tasks(in_turn(orders, size), "train").values()))
 
 
 def _write(file: Path, lines: Iterable[str]) -> None:
@@ -151,7 +152,7 @@ def review_queue(work: Work) -> QueueResult:
     is_tagged = bool(entities and entities.model_version == model)
     # It follows the pool and not the mentions, so that one more page does not have the champion read the domain again.
     others = [result.version for result in work.inputs.values() if result is not entities]
-    chosen_for = fingerprint(others, is_tagged, entities and entities.unfinished)
+    chosen_for = fingerprint(others, is_tagged, entities and entities.documents_to_retag > 0)
     if (kept := work.standing(QueueResult)) and kept.chosen_for == chosen_for:
         return kept
 

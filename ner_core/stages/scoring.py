@@ -15,18 +15,25 @@ from ner_core.review.scored import Scored
 from ner_core.stages.labels import DEV, TRAIN
 from ner_core.stages.track import Track
 from ner_core.store.files import file_digest, read_json
-from ner_core.store.registry import Registry
-from ner_core.tagging.tagger import Tagger
+from ner_core.tagging.tagger import Tagger, has_transformer
 
 _ENTRY_FIELDS = {"dev": "scores", "test": "test_scores"}
 
 
-def _tagged(registry: Registry, version: str, texts: Sequence[str]) -> list[Record]:
-    file, known = registry.kept_tags(version), {}
+def reads_carefully(track: Track, version: str) -> bool:
+    return track.config.careful_characters > 0 and has_transformer(track.registry.folder(version))
+
+
+def as_for_tables(track: Track, version: str) -> Tagger:
+    return Tagger.load(track.registry.folder(version), careful=reads_carefully(track, version))
+
+
+def _tagged(track: Track, version: str, texts: Sequence[str]) -> list[Record]:
+    file, known = track.registry.kept_tags(version, reads_carefully(track, version)), {}
     with suppress(FileNotFoundError, DamagedError):
         known = {record.text: record for record in read_records(file)}
     if new := sorted({*texts} - known.keys()):
-        known |= zip(new, Tagger.load(registry.folder(version)).tag(new), strict=True)
+        known |= zip(new, as_for_tables(track, version).tag(new), strict=True)
         write_records(file, [known[text] for text in sorted(known)])
     return [known[text] for text in texts]
 
@@ -41,7 +48,7 @@ def contender_of(track: Track, version: str) -> Contender:
     registry = track.registry
     types = frozenset(read_json(registry.folder(version) / "model.json")["labels"])
     inputs, train = registry.model(version).inputs, _labels_of(track, version, TRAIN)
-    return Contender(version, track.lang, types, inputs, train, partial(_tagged, registry, version))
+    return Contender(version, track.lang, types, inputs, train, partial(_tagged, track, version))
 
 
 def marked(track: Track, version: str, file: Path) -> list[list[Record]]:
@@ -53,10 +60,10 @@ def scored(track: Track, version: str, split: Literal["dev", "test"], file: Path
     """A model's score on the present dev or test set, which its registry entry keeps."""
     if file is None:
         return None
-    field, digest = _ENTRY_FIELDS[split], file_digest(file)
+    field, way = _ENTRY_FIELDS[split], {split: file_digest(file), "careful": reads_carefully(track, version)}
     known = getattr(track.registry.model(version), field) or {}
-    if known.get(split) == digest and "low" in known:  # the first release kept no interval
+    if way.items() <= known.items():
         return Scored(**known)
     found = Scored.of(contender_of(track, version), read_records(file), _labels_of(track, version, DEV))
-    track.registry.amend(version, **{field: found and {split: digest, **found.model_dump()}})
+    track.registry.amend(version, **{field: found and way | found.model_dump()})
     return found

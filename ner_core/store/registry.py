@@ -47,14 +47,14 @@ class Registry:
     def _entry(self, version: str) -> Path:
         return self.paths.models / f"{version}.json"
 
-    def kept_tags(self, version: str) -> Path:
+    def kept_tags(self, version: str, careful: bool) -> Path:
         """What the model has said of dev and test sentences. It can be made again."""
-        return self.paths.models / f".{version}.tags.parquet"
+        return self.paths.models / f".{version}.{'careful' if careful else 'quick'}.parquet"
 
     def discard(self, version: str) -> None:
         """Remove a model, and keep its entry."""
-        remove(self.kept_tags(version))
-        remove(self.folder(version))
+        for path in (self.kept_tags(version, True), self.kept_tags(version, False), self.folder(version)):
+            remove(path)
 
     def model(self, version: str) -> Registration:
         return Registration(**read_json(self._entry(version)))
