@@ -13,6 +13,7 @@ from ner_core.errors import DamagedError
 from ner_core.learn.calibration import dev_sample
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.consensus import consensus, fitted_weight
+from ner_core.learn.corrections import LEARNED, Corrections, corrected_phrases
 from ner_core.learn.job import Job
 from ner_core.learn.selection import Guess, guesses, may_hold_mention, sample_pool
 from ner_core.tagging.tagger import Tagger
@@ -64,6 +65,11 @@ def _weight_of(transformer: Tagger, first: Tagger, job: Job) -> float:
     return fitted_weight(own, other, dev, usual)
 
 
+def _corrections(job: Job, transformer: Tagger) -> Corrections:
+    file, gold = job.upstream["teacher"].folder / LEARNED, job.inputs.gold
+    return Corrections(corrected_phrases(transformer, read_records(file) if file.exists() else gold, gold))
+
+
 def labelled_pool(job: Job) -> Labelled:
     temperature = job.recipe.student.temperature
     *_, (first_name, made) = ((name, made) for name, made in job.upstream.items() if name != "teacher")
@@ -75,6 +81,8 @@ def labelled_pool(job: Job) -> Labelled:
         transformer = replace(Tagger.load(teacher.folder, job.recipe.teacher.threads), temperature=temperature)
         if weight := _weight_of(transformer, first, job):
             second = _read_by_transformer(job, transformer, _most_doubted(found, job.recipe.teacher.units))
+            corrections, fresh = _corrections(job, transformer), (guess.soft for guess in found)
+            second = {own.text: corrections.applied(second[own.text], own) for own in fresh if own.text in second}
 
     rich, dull, unchecked = list[Record](), list[Record](), list[Record]()
     for own in (replace(guess.soft, words=None) for guess in found):

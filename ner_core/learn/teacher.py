@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from ner_core.corpus.record_tables import write_records
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
+from ner_core.learn.corrections import LEARNED
 from ner_core.learn.encoders import encoder_name, is_at_hand, is_folder, why_unavailable
 from ner_core.learn.job import Job, UnavailableError
 from ner_core.learn.lesson import Lesson
@@ -61,4 +63,5 @@ def fine_tune(job: Job) -> Outcome:
     )
     sample = " ".join(record.text for record in inputs.gold[:: len(inputs.gold) // 8 + 1])[:1000]
     model.save_transformer(job.folder, job.card, sample)
+    write_records(job.folder / LEARNED, inputs.gold)
     return outcome

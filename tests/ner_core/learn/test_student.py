@@ -86,6 +86,27 @@ def test_the_teachers_are_compared_on_todays_dev_set(learner, encoder, tmp_path)
     assert weights == {"base_model": 0, "teacher": 1}
 
 
+def test_a_standing_teacher_has_no_say_on_a_name_that_was_corrected_since(learner, encoder, tmp_path):
+    job = job_of(learner("best", "zh", settings(encoder), dev=None), tmp_path)
+    first = replace(Tagger.load(job.upstream["base_model"].folder), temperature=1.5)
+    before = {record.text: record.spans for record in labelling.labelled_pool(job).whole}
+    own = {guess.soft.text: guess.soft.spans for guess in guesses(first, list(map(Record, before)))}
+
+    def chances(spans, name):
+        return {span[:3]: round(span.score, 2) for span in spans if span.text == name}
+
+    found = Tagger.load(job.upstream["teacher"].folder).tag(before)
+    mentions = ((record.text, span.text) for record in found for span in record.spans)
+    text, name = next((t, name) for t, name in mentions if chances(before[t], name) != chances(own[t], name))
+    # Every sentence that has the name is corrected, so that it is an entity nowhere.
+    gold = [Record(one.text) if name in one.text else one for one in job.inputs.gold]
+    write_records(tmp_path / "corrected", [*gold, Record(f"{text}。")])
+    job = replace(job, inputs=replace(job.inputs, train=tmp_path / "corrected"))
+    after = {record.text: record.spans for record in labelling.labelled_pool(job).whole}
+    assert chances(after[text], name) == chances(own[text], name)
+    assert any(after[other] == spans != own[other] for other, spans in before.items() if other in after)
+
+
 def test_the_surer_of_two_teachers_prevails():
     def said(start, end, chance):
         return Record("abcd", [Span(start, end, "X", "abcd"[start:end], chance)])
