@@ -6,6 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from ner_core.corpus.hashing import Array, scramble
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.pool import filter_reason
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.units import text_keys
@@ -43,11 +44,10 @@ def to_complete(dev: Sequence[Record], skipped: Array, lang: Lang) -> list[Recor
 def by_gain(tagger: Tagger, candidates: Mapping[int, Record], size: int) -> Iterator[int]:
     """A model doubts stray markup and bare titles most of all, and a queue of those would teach it little."""
     keys, records = list(candidates), list(candidates.values())
-    ascii_is_rare = 2 * sum(record.text.isascii() for record in records) < len(records)
     room_for_scraps = size // _SCRAPS_ONE_IN
     for place in review_order(tagger, records):
         text = records[place].text
-        is_scrap = (ascii_is_rare and text.isascii()) or filter_reason(text, tagger.lang) == "too_short"
+        is_scrap = not LANGUAGES[tagger.lang].is_prose(text) or filter_reason(text, tagger.lang) == "too_short"
         room_for_scraps -= is_scrap
         if not is_scrap or room_for_scraps >= 0:
             yield keys[place]
