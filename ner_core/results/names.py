@@ -150,6 +150,8 @@ class Names:
         return fingerprint([rule[:4] for rule in self.rules])
 
     def allowed(self, texts: Sequence[str], labels: Sequence[str]) -> list[bool]:
+        if not self.rules:
+            return [True] * len(texts)
         return [
             not any(rule.kind == "never" and rule.label in (label, "") for rule in self._by_text.get(key, ()))
             for key, label in zip(spelling_keys(texts, self.lang), labels, strict=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from unicodedata import normalize
 
+from ner_core.corpus.invisible import INVISIBLE
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.formats.binary_tables import text_of
@@ -26,7 +27,9 @@ def read_rows(
             if is_enough([name is not None for name in names]):
                 for line, cells in sheet.rows:
                     values = [text_of(cells[given.index(name)]) if name else "" for name in names]
-                    if any(values := [normalize("NFC", " ".join(value.split())) for value in values]):
+                    if any(
+                        values := [normalize("NFC", " ".join(INVISIBLE.sub("", value).split())) for value in values]
+                    ):
                         yield values, f"{sheet.place} {line}"
             elif sheet.header or not number:  # after a table, a sheet with no header holds notes
                 raise EvertagError(f"{file} needs a header with the columns {header}.")

@@ -24,6 +24,7 @@ _FILLER = (
     r"|dynast(?:y|ies)|reign|period|era|age|early|middle|mid|late|the|of|bce?|ce|ad|[\d\W_]"
 )
 _GAP = re.compile(r"[\s·・•;]")
+_STEP = re.compile("[·・•;]")
 _CLAUSE = re.compile(r"[^，。；：,;:\s《》]+")
 _YEARS = re.compile(r"(?:公元)?(\d{4})年?(?:\W+(\d{4})年?)?")
 RANGE = "–"  # between the ends of a time that spans dynasties
@@ -116,6 +117,8 @@ class Periods(Linker):
 
     def link_alone(self, name: str) -> Link:
         path = _path_of(name, whole=False)
+        if path and RANGE in path and _STEP.search(name):  # a catalogue's steps from wide to narrow: 宋·辽
+            path = _path_of(_STEP.split(name)[-1], whole=False)
         described = self.describe(path) if path else None
         return Link(described and described.entity)
 

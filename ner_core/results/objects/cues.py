@@ -15,7 +15,7 @@ _REACH = 30  # in characters: how far after a mention a comparison may be and st
 _ANY = {
     "any": -0.3, "title": 2.5, "opening": 1.0, "early": 0.3, "late": -1.0, "first": 0.7, "alone": 1.5, "this": 1.5,
     "named": 1.0, "no subject": 1.0, "others": -2.5, "others nearby": -0.5, "doubtful": -1.0, "untagged": -1.0,
-    "undisputed": 0.5, "outvoted": -0.7,
+    "unopposed": 0.5, "outvoted": -0.7,
 }  # fmt: skip
 WEIGHTS: dict[str | None, dict[str, float]] = {
     None: _ANY,
@@ -31,7 +31,7 @@ WEIGHTS: dict[str | None, dict[str, float]] = {
         "range": -1.0,
         "made in": 2.0,
     }
-    | {"late": -0.6, "undisputed": 1.0, "leading": 0.7, "this": 1.0, "no subject": 0.3, "doubtful": -0.5},
+    | {"late": -0.6, "unopposed": 1.0, "leading": 0.7, "this": 1.0, "no subject": 0.3, "doubtful": -0.5},
     "find_spot": _ANY
     | {"any": -2.7, "opening": 0.7, "first": 0.3, "alone": 0.0, "this": 2.6, "named": 2.0, "no subject": 1.7}
     | {
@@ -41,7 +41,7 @@ WEIGHTS: dict[str | None, dict[str, float]] = {
         "others": -3.0,
         "untagged": -0.5,
         "doubtful": -0.3,
-        "undisputed": 0.0,
+        "unopposed": 0.0,
         "outvoted": 0.0,
     },
     "keeper": _ANY | {"any": -2.7, "title": 0.0, "alone": 1.5, "this": 1.0, "no subject": 0.5, "kept by": 2.7},
@@ -57,6 +57,7 @@ class Proposal(NamedTuple):
     place: int  # of its sentence in the text, from 0; -1 for the title
     score: float | None  # the model's, or None if the model did not find it
     marks: frozenset[str] = frozenset()  # the cues that it was found by
+    mention: int | None = None  # its row among the mentions, if it is one
 
     @property
     def text(self) -> str:
@@ -74,7 +75,7 @@ def _names_object(before: str, rest_of_clause: str, title: str, wording: Wording
 
 def cues_of(proposal: Proposal, title: str, wording: Wording) -> Iterator[str]:
     """What the mention's own sentence says. The words beside it have no weight until examples give them one."""
-    sentence, start, end, place, score, marks = proposal
+    sentence, start, end, place, score, marks, _ = proposal
     before, after = sentence[:start], sentence[end:]
     clause_start = max(map(before.rfind, _CLAUSE_ENDS)) + 1
     clause_end = min((at for at in map(after.find, _CLAUSE_ENDS) if at >= 0), default=len(after))

@@ -72,3 +72,10 @@ def test_fields_fill_the_table_before_there_is_a_model(corpus):
     assert "no model yet" in made.paths.report.read_text("utf-8") and "data/test/review" in made.paths.report.read_text(
         "utf-8"
     )
+
+
+def test_what_the_list_of_names_drops_fills_no_cell(corpus):
+    made = corpus()
+    made.settings["names"] = made.file("names.csv", "text,rule", "现代,never")
+    made.add("1", "碗，[CRD 现代]，仿品。")
+    assert made.objects().dynasty["1"] == ""

@@ -12,7 +12,9 @@ const note = (...children) => element("p", { className: "note" }, ...children);
 const entityLink = (entity, ...children) => element("a", { href: addressOf("entity", { node: entity.node }) }, ...(children.length ? children : [entity.name]));
 
 function chip(entity, count) {
-  return Object.assign(entityLink(entity, entity.name, " ", element("small", {}, commas(count))), { className: `chip ${hue(entity.label)}` });
+  const link = entityLink(entity, entity.name, " ", element("small", {}, commas(count)));
+  const kind = about.meanings[entity.label] || entity.label;
+  return Object.assign(link, { className: `chip ${entity.linked ? hue(entity.label) : "unlinked"}`, title: entity.linked ? kind : `${kind}; not linked` });
 }
 
 const chips = (entities, counts) => element("div", { className: "names", lang: about.lang }, ...entities.map((one) => chip(one, counts.get(one))));
@@ -88,7 +90,8 @@ function cellOf(page, column) {
   const path = cell.entity?.path !== cell.value && cell.entity?.path?.replaceAll("/", " › ");
   const origin = element("small", { lang: "en" }, cell.evidence ? `${Math.min(99, Math.round(100 * cell.score))}% sure` : cell.origin);
   const evidence = cell.evidence ? element("details", {}, element("summary", {}, origin), element("small", {}, cell.evidence)) : origin;
-  return element("td", {}, value, element("div", { className: "beneath" }, path && element("small", {}, path), (!isName || cell.evidence !== page.title) && evidence));
+  const isPlain = cell.origin === "field" || (isName && cell.evidence === page.title);
+  return element("td", {}, value, element("div", { className: "beneath" }, path && element("small", {}, path), !isPlain && evidence));
 }
 
 function objectTable(objects) {

@@ -37,7 +37,7 @@ function mostSpokenOf(entities, counts) {
 function commonest(filters) {
   const objects = corpus.objects.filter(inScope(filters));
   const counts = mentionCounts(sentencesIn(filters));
-  const byLabel = Map.groupBy(widest(counts), (entity) => entity.label);
+  const byLabel = Map.groupBy(widest(counts).filter((entity) => entity.linked), (entity) => entity.label);
   const cards = about.labels.filter((label) => byLabel.has(label)).map((label) =>
     element("div", { className: "card" },
       element("h3", {}, about.meanings[label] || label, " ", about.meanings[label] && element("small", {}, label)),
@@ -158,7 +158,7 @@ function entity(filters) {
 
   document.querySelector("#entity h2").replaceChildren(...above, element("span", { lang: about.lang }, chosen.name));
   return [
-    note([about.meanings[chosen.label] || chosen.label, yearsOf(chosen)].filter(Boolean).join(" · ")),
+    note([about.meanings[chosen.label] || chosen.label, yearsOf(chosen), !chosen.linked && "not linked"].filter(Boolean).join(" · ")),
     status(`${counted(uses.length, "mention")} in ${counted(found.length, "sentence")} of ${counted(new Set(uses.map((use) => use.page)).size, "document")}${filters.apart ? ", counted apart" : ""}`),
     others > 0 && note(element("a", { href: switched }, filters.apart ? `The ${counted(others, "other mention")}` : `${commas(others)} more in repeated sentences and credits, or of a disputed type`)),
     spellings.size > 1 && note("Written as ", element("span", { lang: about.lang }, written.join(" · "))),
