@@ -55,7 +55,10 @@ def _best_earlier(track: Track, *others: str) -> Contender | None:
 
 
 def _judge(track: Track, candidate: str, labels: LabelsResult) -> Verdict:
-    champion, score = track.registry.champion, scored(track, candidate, "dev", labels.dev_file)
+    champion = track.registry.champion
+    for version in {candidate, champion or candidate}:
+        _mend(track, version)
+    score = scored(track, candidate, "dev", labels.dev_file)
     if champion is None or champion == candidate:
         standing = f"F1 {score}" if score else "unscored, since there is no dev set"
         return Verdict(True, f"{'Already the champion' if champion else 'The first model'}: {standing}.", not champion)
