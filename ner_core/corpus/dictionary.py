@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, running_keys
 from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Phrases
 from ner_core.corpus.records import Entry, Lang, Span

@@ -50,6 +50,19 @@ class Record:
         ]
         return {**self.extra, "text": self.text, "spans": spans}
 
+    def _repr_html_(self) -> str:
+        """How a notebook draws it."""
+        from html import escape
+
+        pieces, read = [], 0
+        for start, end, label, text, _ in self.spans:
+            mark = f'<mark>{escape(text)}<sub style="margin-left: 0.3em">{escape(label)}</sub></mark>'
+            pieces += [escape(self.text[read:start]), mark]
+            read = end
+        # The classes keep a notebook from setting text between dollar signs as mathematics.
+        opening = '<div class="tex2jax_ignore mathjax_ignore" style="white-space: pre-wrap">'
+        return "".join([opening, *pieces, escape(self.text[read:]), "</div>"])
+
 
 @dataclass(slots=True)
 class Document:

@@ -7,10 +7,11 @@ text with zero-width characters and, in Vietnamese, hòa and hoà all give the s
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
+from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, pair, place_weights, places_in, run_keys, scramble
 from ner_core.corpus.invisible import INVISIBLE
 from ner_core.corpus.languages import LANGUAGES

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ner_core.errors import EvertagError
-from ner_core.formats.text_files import STDIN
+from ner_core.formats.piped import STDIN
 
 HTML_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml")
 # What editors, archivers and file managers leave beside the user's files.

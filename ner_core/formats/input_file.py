@@ -14,6 +14,7 @@ from ner_core.formats.columns import ID, TEXT, TITLE
 from ner_core.formats.files import suffix_of
 from ner_core.formats.headers import names_in
 from ner_core.formats.json_rows import Row
+from ner_core.formats.piped import PipedLines
 from ner_core.formats.sheets import BINARY_SUFFIXES, read_sheets, rows_by_name
 from ner_core.formats.text_files import read_lines
 
@@ -57,6 +58,8 @@ def open_file(
     lines = read_lines(path, lang, encoding, checked=checked)
     if suffix in json_rows.SUFFIXES:
         return InputFile(path, lang, "json", lines, account)
+    if isinstance(lines, PipedLines):
+        return InputFile(path, lang, _kind_of([*islice(lines.arrived, _HEAD_LINES)], suffix, text_keys), lines, account)
     head = list(islice(lines, _HEAD_LINES))
     return InputFile(path, lang, _kind_of(head, suffix, text_keys), chain(head, lines), account)
 

@@ -127,26 +127,34 @@ def labelling_config(labels: Sequence[str]) -> str:
     )
 
 
+def labelling_of(
+    record: Record, model_version: str | None, labels_name: str = LABELS_NAME, text_name: str = TEXT_NAME
+) -> Row:
+    """A task's annotation or prediction."""
+    results = [
+        {
+            "id": f"span{index}",
+            "from_name": labels_name,
+            "to_name": text_name,
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": text, "labels": [label]},
+            **({} if score is None else {"score": score}),
+        }
+        for index, (start, end, label, text, score) in enumerate(record.spans)
+    ]
+    labelling: Row = {"result": results}
+    if model_version:
+        labelling["model_version"] = model_version
+    if scores := [span.score for span in record.spans if span.score is not None]:
+        labelling["score"] = min(scores)
+    return labelling
+
+
 def write_label_studio(records: Sequence[Record], model_version: str | None = None) -> Iterator[str]:
     """One JSON array, a task on each line. Scored spans become predictions for someone to correct."""
     yield "["
     for number, (record, is_reviewed) in enumerate(zip(records, reviewed(records), strict=True), 1):
-        results = [
-            {
-                "id": f"span{index}",
-                "from_name": LABELS_NAME,
-                "to_name": TEXT_NAME,
-                "type": "labels",
-                "value": {"start": start, "end": end, "text": text, "labels": [label]},
-                **({} if score is None else {"score": score}),
-            }
-            for index, (start, end, label, text, score) in enumerate(record.spans)
-        ]
-        labelling: Row = {"result": results}
-        if model_version and not is_reviewed:
-            labelling["model_version"] = model_version
-        if scores := [span.score for span in record.spans if span.score is not None]:
-            labelling["score"] = min(scores)
+        labelling = labelling_of(record, None if is_reviewed else model_version)
         task = {
             "data": {**record.extra, TEXT_NAME: record.text},
             "annotations" if is_reviewed else "predictions": [labelling],

@@ -8,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.formats import limits
+from ner_core.formats.piped import STDIN, PipedLines, arriving_blocks, is_piped
 
-STDIN = Path("-")
 _BLOCK = 2**16
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CONFIG_CODE_PAGES = ("gb18030",)  # a project's config has no one language
@@ -78,7 +79,8 @@ def read_lines(
     path: Path, lang: Lang | None = None, encoding: str | None = None, *, checked: bool = True
 ) -> Iterator[str]:
     """A file's lines without their ends, in constant memory. Unless `checked`, `check_characters` is the caller's."""
-    return chain.from_iterable(_batches_of_lines(_pieces(path, lang, encoding, checked), path))
+    batches = _batches_of_lines(_pieces(path, lang, encoding, checked), path)
+    return PipedLines(batches) if is_piped(path) else chain.from_iterable(batches)
 
 
 def _batches_of_lines(pieces: Iterable[str], path: Path) -> Iterator[list[str]]:
@@ -114,16 +116,16 @@ def _decoded(path: Path, lang: Lang | None, encoding: str | None) -> Iterator[st
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else opener(path, "rb") as stream:
-            block = stream.read(_BLOCK)
+            blocks = arriving_blocks(_BLOCK) if is_piped(path) else iter(partial(stream.read, _BLOCK), b"")
+            block = next(blocks, b"")
             name = check_encoding(encoding) if encoding else _encoding_of(block, lang, path)
             decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(name)("evertag.mark"), translate=True)
             first = decoder.decode(block).removeprefix("\ufeff")
             if name == "GB18030" and not encoding:
                 _check_is_chinese(first, path)
             yield first
-            while block:
-                block = stream.read(_BLOCK)
-                yield decoder.decode(block, final=not block)
+            yield from map(decoder.decode, blocks)
+            yield decoder.decode(b"", final=True)
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise EvertagError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 

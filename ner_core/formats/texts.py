@@ -14,6 +14,7 @@ from ner_core.formats.enamex import read_enamex
 from ner_core.formats.files import HTML_SUFFIXES, domain_of, files_in, suffix_of
 from ner_core.formats.input_file import InputFile, open_file
 from ner_core.formats.json_rows import Row
+from ner_core.formats.piped import PipedLines, is_piped
 from ner_core.formats.token_tags import TOKENS, joined_tokens
 
 
@@ -25,10 +26,7 @@ def read_texts(path: Path, lang: Lang, column: str | None = None, encoding: str 
     path = Path(path)
     text_keys = [key_of(column)] if column else TEXT
     if not path.is_dir():
-        file = open_file(Account(next(files_in(path))), lang, encoding, text_keys)
-        if column and not file.has_rows:
-            file.kind = "table"
-        yield from texts_of(file, column)
+        yield from texts_of(_opened(path, lang, column, encoding), column)
         return
     for name in brat.without_companions(files_in(path)):
         origin = {"file": name.relative_to(path).as_posix()}
@@ -36,6 +34,29 @@ def read_texts(path: Path, lang: Lang, column: str | None = None, encoding: str 
             origin["domain"] = domain
         for record in texts_of(open_file(Account(name), lang, encoding, text_keys), column):
             yield Record(record.text, (), {**origin, **record.extra})
+
+
+def _opened(path: Path, lang: Lang, column: str | None, encoding: str | None) -> InputFile:
+    file = open_file(Account(next(files_in(path))), lang, encoding, [key_of(column)] if column else TEXT)
+    if column and not file.has_rows:
+        file.kind = "table"
+    return file
+
+
+def read_bursts(path: Path, lang: Lang, column: str | None, encoding: str | None) -> Iterator[Iterator[Record]]:
+    """`read_texts`, cut wherever a pipe pauses, so that its sender can be answered. Use up each before the next."""
+    if not is_piped(path):
+        yield read_texts(path, lang, column, encoding)
+        return
+    file = _opened(path, lang, column, encoding)
+    lines, records = file.lines, texts_of(file, column)
+
+    def burst(first: Record) -> Iterator[Record]:
+        yield first
+        while not (isinstance(lines, PipedLines) and lines.paused) and (record := next(records, None)):
+            yield record
+
+    yield from map(burst, records)
 
 
 def texts_of(file: InputFile, column: str | None = None) -> Iterator[Record]:

@@ -6,10 +6,10 @@ What counts as debris is learned from the labels, so a model taught to find addr
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, KeyIndex
 from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.phrases import Matches

@@ -1,15 +1,15 @@
 """From text to the network's inputs. Training and tagging share this code, and it needs no torch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, reduce
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import reduce
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from ner_core.caching import cached_property
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.hashing import Array, KeyIndex, pair, scramble
 from ner_core.corpus.records import Lang, Record
@@ -41,7 +41,10 @@ class Featurizer:
     knowledge: Knowledge | None = None
     pieces: "Pieces | None" = None
     variants: Variants | None = None
-    _segmenting: Lock = field(default_factory=Lock)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Without what it has cached, which may be a running segmenter."""
+        return Featurizer, tuple(getattr(self, one.name) for one in fields(self))
 
     @property
     def reads_words(self) -> bool:
@@ -67,8 +70,7 @@ class Featurizer:
         if self.variants:
             records = self.variants.respelled(records)
         if self.reads_words and (bare := [r.text for r in records if r.words is None]):
-            with self._segmenting:
-                found = iter(self._segmenter.segment(bare))
+            found = iter(self._segmenter.segment(bare))
             records = [record if record.words else replace(record, words=next(found)) for record in records]
         return Sentences(records, self.lang)
 

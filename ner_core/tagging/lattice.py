@@ -4,11 +4,11 @@ One extra state, the edge, stands before a sentence and fills its padding. Start
 transitions from and to it, and no loop needs a mask.
 """
 
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
+from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array
 
 IMPOSSIBLE = -1e4

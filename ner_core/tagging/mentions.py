@@ -28,7 +28,7 @@ class Mentions(NamedTuple):
 
     def above(self, cut_offs: Mapping[str, float]) -> "Mentions":
         kept = [score >= cut_offs[label] for label, score in zip(self.labels, self.scores, strict=True)]
-        return Mentions(*(list(compress(column, kept)) for column in self))
+        return Mentions._make(list(compress(column, kept)) for column in self)
 
     def with_one_type_a_name(self, documents: Sequence[int]) -> "Mentions":
         """A doubted mention takes the type that its document gives the name most. Text i is in `documents[i]`."""

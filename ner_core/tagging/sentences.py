@@ -3,11 +3,11 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf
 
 import numpy as np
 
+from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, run_keys, scramble
 from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Lang, Record

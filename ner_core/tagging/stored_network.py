@@ -1,9 +1,10 @@
 """Trained networks as ONNX Runtime runs them: from padded inputs to [steps, sentences, tags] scores."""
 
+import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,17 +18,30 @@ _SLOWER = ["SkipLayerNormFusion"]  # than the two steps that it joins, on a CPU
 
 
 class StoredNetwork:
-    def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.folder = folder.resolve()
-        self._session = onnxruntime.InferenceSession(
-            folder / NETWORK, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER
-        )
+    def __init__(self, source: Path | bytes) -> None:
+        """From a model's folder or, in a copy that was pickled, from its network's bytes."""
+        self.folder = source.resolve() if isinstance(source, Path) else None
+        self._graph = source if isinstance(source, bytes) else source.resolve() / NETWORK
+        self._sessions: dict[int, Any] = {}
         self._names = [node.name for node in self._session.get_inputs()]
+
+    @property
+    def _session(self) -> Any:
+        """Each process has its own: in a forked copy, a lock that another thread held is never let go."""
+        if os.getpid() not in self._sessions:
+            import onnxruntime
+
+            onnxruntime.disable_telemetry_events()
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1
+            self._sessions[os.getpid()] = onnxruntime.InferenceSession(
+                self._graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER
+            )
+        return self._sessions[os.getpid()]
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        """The copy may be opened on a machine that has no such folder."""
+        return StoredNetwork, (self._graph if isinstance(self._graph, bytes) else self._graph.read_bytes(),)
 
     def __call__(self, inputs: Mapping[str, Array]) -> Array:
         return self._session.run(None, {name: inputs[name] for name in self._names})[0]

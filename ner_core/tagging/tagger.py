@@ -7,7 +7,7 @@ from functools import partial
 from itertools import compress
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -21,6 +21,7 @@ from ner_core.store.files import read_json
 from ner_core.tagging.debris import Debris, in_markup
 from ner_core.tagging.decoding import Reading, decode
 from ner_core.tagging.features import Featurizer
+from ner_core.tagging.frames import as_text, each_of, frame_of
 from ner_core.tagging.helpers import cores, shared_map
 from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.mentions import Mentions
@@ -28,6 +29,9 @@ from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.stored_network import StoredNetwork, StoredTransformer
 from ner_core.tagging.tags import Tagset
 from ner_core.tagging.windows import Item, Passage, chunks_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 TRANSFORMER = "transformer"  # the subfolder that only careful reading opens
 DEBRIS = "debris.json"
@@ -106,16 +110,19 @@ class Tagger:
         """The same frozen network with another knowledge base."""
         return replace(self, featurizer=replace(self.featurizer, knowledge=knowledge))
 
-    def tag(self, texts: Iterable[str]) -> list[Record]:
+    def tag(self, texts: Iterable[str | None]) -> list[Record]:
         """A record for each text. A span's score is the CRF's probability of exactly that span and label."""
-        if isinstance(texts, str):
-            raise TypeError("tag() takes a list of texts; for one text, call tag([text])")
-        found = self.find(chunks_of(texts, self.lang, str), Passage)
+        found = self.find(chunks_of(map(as_text, each_of(texts)), self.lang, str), Passage)
         return [record for chunk, mentions in found for record in map(Record, chunk, mentions.spans(len(chunk)))]
 
-    def stream(self, records: Iterable[Record]) -> Iterator[Record]:
+    def table(self, texts: Iterable[str | None]) -> "pd.DataFrame":
+        """A row for each mention, under its text's place or, for a pandas column, its index."""
+        return frame_of(self.tag(texts), texts)
+
+    def stream(self, records: Iterable[Record | str | None]) -> Iterator[Record]:
         """Each record with predicted spans in place of its own, in order and in constant memory."""
-        chunks = chunks_of(records, self.lang, attrgetter("text"))
+        given = (one if isinstance(one, Record) else Record(as_text(one)) for one in each_of(records))
+        chunks = chunks_of(given, self.lang, attrgetter("text"))
         for chunk, found in self.find(chunks, lambda own: Passage([r.text for r in own], [r.words for r in own])):
             pairs = zip(chunk, found.spans(len(chunk)), strict=True)
             yield from [Record(record.text, spans, record.extra, record.words) for record, spans in pairs]
@@ -131,7 +138,12 @@ class Tagger:
 
         found: Iterator[Mentions] = map(self._mentions, passages())
         # A transformer is too large to copy, and has threads of its own.
-        if self.threads > 1 and isinstance(self.emissions, StoredNetwork) and not self.rereading:
+        if (
+            self.threads > 1
+            and isinstance(self.emissions, StoredNetwork)
+            and self.emissions.folder
+            and not self.rereading
+        ):
             changed = {"temperature": self.temperature, "debris": self.debris, "cut_offs": self.cut_offs}
             load = partial(_reopened, self.emissions.folder, self.card, self.featurizer.knowledge, changed)
             found = shared_map(self._mentions, passages(), load, self.threads - 1)

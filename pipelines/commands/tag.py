@@ -30,12 +30,14 @@ def tag(
     import orjson
 
     from ner_core import Tagger
-    from ner_core.formats.texts import read_texts
+    from ner_core.formats.texts import read_bursts
 
     tagger = Tagger.load(model, threads, careful)
     gc.freeze()  # exit is quicker without a search for cycles in all that was imported
     with open_output(out, [source, model]) as output:
-        tagged = tagger.stream(read_texts(source, tagger.lang, column, encoding))
-        if min_score:
-            tagged = (replace(one, spans=[s for s in one.spans if (s.score or 0) >= min_score]) for one in tagged)
-        output.writelines(orjson.dumps(record.to_json(), option=orjson.OPT_APPEND_NEWLINE) for record in tagged)
+        for burst in read_bursts(source, tagger.lang, column, encoding):
+            tagged = tagger.stream(burst)
+            if min_score:
+                tagged = (replace(one, spans=[s for s in one.spans if (s.score or 0) >= min_score]) for one in tagged)
+            output.writelines(orjson.dumps(record.to_json(), option=orjson.OPT_APPEND_NEWLINE) for record in tagged)
+            output.flush()

@@ -1,9 +1,11 @@
 """Chinese: characters as units, rjieba or pyltp for words, and SCRNER's rule for the pool."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from threading import get_ident
 
 from ner_core.corpus.languages.language import CLOSERS, LINE_BREAKS, Language, SegmenterConfig, WordCutter
 from ner_core.corpus.languages.letters import VIETNAMESE_LETTERS
@@ -50,19 +52,20 @@ class _Ltp(WordCutter):
         if not model.is_file():
             raise EvertagError(f"ltp_model {model} is not a file. Give the path of LTP 3.4's cws.model.")
         self._model, self._python = model, python
-        self._worker: LtpProcess | None = None
+        self._workers: dict[tuple[int, int], LtpProcess] = {}
 
     def cut(self, texts: Sequence[str]) -> list[Words]:
-        self._worker = self._worker or LtpProcess(self._python, self._model)
-        return list(map(_located, self._worker.cut(texts), texts))
+        # One for each process and thread, since two that shared its pipes would get each other's answers.
+        if (caller := (os.getpid(), get_ident())) not in self._workers:
+            self._workers[caller] = LtpProcess(self._python, self._model)
+        return list(map(_located, self._workers[caller].cut(texts), texts))
 
     def version(self) -> str:
         return file_digest(self._model)
 
     def close(self) -> None:
-        if self._worker:
-            self._worker.close()
-            self._worker = None
+        while self._workers:
+            self._workers.popitem()[1].close()
 
 
 def _word_cutter(config: SegmenterConfig) -> WordCutter:

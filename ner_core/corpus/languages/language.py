@@ -28,6 +28,7 @@ class WordCutter(ABC):
     """An outside segmenter. It loads at the first call of `cut`, so asking for its version is cheap."""
 
     package: str
+    also_needs: tuple[str, ...] = ()  # other packages, for a wheel to declare
     slow = False  # slower than looking a text's words up, so a track keeps them
     name_pos = ""  # the part of speech of a dictionary entry
 

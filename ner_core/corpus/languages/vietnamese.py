@@ -44,6 +44,7 @@ def _sentence_ends(text: str) -> Iterator[int]:
 
 class _Underthesea(WordCutter):
     package, slow, name_pos = "underthesea", True, "Np"
+    also_needs = ("python-crfsuite",)
 
     def cut(self, texts: Sequence[str]) -> list[Words]:
         from ner_core.corpus.languages.vietnamese_words import segment_vietnamese

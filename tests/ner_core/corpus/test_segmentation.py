@@ -157,8 +157,9 @@ def test_a_file_that_is_no_model_is_an_error(ltp):
 def test_a_dead_worker_is_an_error(ltp):
     with Segmenter("zh", ltp) as segmenter:
         segmenter.segment(["故宫"])
-        segmenter._cutter._worker.process.kill()
-        segmenter._cutter._worker.process.wait()
+        (worker,) = segmenter._cutter._workers.values()
+        worker.process.kill()
+        worker.process.wait()
         with pytest.raises(EvertagError, match="stopped with status -9"):
             segmenter.segment(["故宫"])
 
