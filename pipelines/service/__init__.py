@@ -1,0 +1,1 @@
+"""`evertag serve`: a model behind HTTP."""

@@ -1,0 +1,1 @@
+"""`evertag package`: a model as a wheel that needs no evertag."""
