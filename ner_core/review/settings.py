@@ -12,8 +12,8 @@ Paths = Annotated[tuple[ProjectPath, ...], one_or_many]
 
 
 class LabelFiles(Settings):
-    train: Paths = ()
-    dev: Paths = ()
+    train: Paths = ()  # files or folders of labels to learn from
+    dev: Paths = ()  # labels that choose the epoch, and that the gate judges on
     test: Paths = ()  # kept out of everything that is learned from, and scored beside dev
     encoding: Encoding = None
     types: Annotated[tuple[str, ...], one_or_many] = ()  # offered for labelling, before any label has them
@@ -37,7 +37,7 @@ class LabelFiles(Settings):
 
 class ReviewSettings(Settings):
     size: PositiveInt = 100  # training sentences in each domain's queue
-    dev_size: NonNegativeInt = 200
+    dev_size: NonNegativeInt = 200  # random sentences that are queued for a dev set that needs them
 
 
 class GateSettings(Settings):
