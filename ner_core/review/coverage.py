@@ -128,5 +128,7 @@ def with_coverage(sentences: Sequence[Sentence], files: LabelFiles) -> tuple[lis
         gaps.append(gap)
         for place in places:
             uncovered[place].append(gap.label)
-    marked = [one._replace(record=not_covering(one.record, uncovered[place])) for place, one in enumerate(sentences)]
+    marked = list(sentences)
+    for place, types in uncovered.items():
+        marked[place] = marked[place]._replace(record=not_covering(marked[place].record, types))
     return marked, gaps

@@ -18,8 +18,8 @@ if TYPE_CHECKING:  # the graph loads sooner without it
     import pandas as pd
 
 _NAME = ["text", "label"]
-_SURE_YET_WRONG = 0.05  # the chance that a name is wrong however sure the model is
-_CONFIRMED = 0.1  # what is left of the doubt about a name that the labels have
+_SURE_YET_WRONG = 0.2  # the chance that a name is wrong however sure the model is: it repeats its mistakes with ease
+_CONFIRMED = 0.01  # what is left of the doubt about a name that the labels have
 
 
 def _doubts(mentions: pd.DataFrame, labelled: Sequence[Record]) -> pd.Series:
@@ -33,11 +33,10 @@ def _doubts(mentions: pd.DataFrame, labelled: Sequence[Record]) -> pd.Series:
 
 
 def by_names(mentions: pd.DataFrame, labelled: Sequence[Record], unlabelled: Array) -> Iterator[int]:
-    """A sentence for each name, the common and doubtful first. A sentence that is repeated counts once."""
+    """A sentence for each name, by the wrong mentions to expect of it. A sentence that is repeated counts once."""
     mentions = mentions.drop_duplicates(["key", *_NAME])
     mentions = mentions.assign(doubt=_doubts(mentions, labelled))
-    # The root, or the slight doubt about the commonest names would outweigh a likely mistake.
-    stakes = mentions["doubt"] * np.sqrt(mentions.groupby(_NAME)["key"].transform("size"))
+    stakes = mentions["doubt"] * mentions.groupby(_NAME)["key"].transform("size")
     ranked = mentions.assign(stake=stakes)[mentions["key"].isin(unlabelled)]
     # Of a name's mentions the surest is taken: if the name is wrong, the model has most to learn there.
     ranked = ranked.sort_values(["stake", "score", "key"], ascending=[False, False, True])

@@ -11,7 +11,7 @@ from ner_core.review.contender import Contender, fair_to_both
 from ner_core.review.settings import GateSettings
 
 STARTER = "evertag_starter"  # marks the labels that `evertag init` gives, which are there to be replaced
-_TAIL = 0.1  # a fall is beyond noise if no more than this share of dev's resamples show none
+_TAIL = 0.025  # of the resamples: a fall is beyond noise if the 95% interval that `compare` shows lies below zero
 _TYPE_TAIL = 0.01  # less, since each type is one more chance of a false alarm
 _ENOUGH_MENTIONS = 50  # a smaller dev set may miss even a large fall
 _KEPT_SHARE = 0.7  # of the labelled mentions; a model with fewer has lost much

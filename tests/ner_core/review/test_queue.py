@@ -25,7 +25,7 @@ def test_names_come_by_how_often_the_results_show_them_and_how_doubtful_they_are
     labelled = [Record("故宫", [Span(0, 2, "MC", "故宫")])]
     unlabelled = np.setdiff1d(found["key"], [200]).astype(np.uint64)
     assert list(by_names(found, labelled, unlabelled))[:4] == [201, 400, 401, 300]
-    assert list(by_names(found, [], unlabelled))[:5] == [201, 400, 401, 100, 300]
+    assert list(by_names(found, [], unlabelled))[:5] == [100, 201, 400, 401, 300]
     assert not list(by_names(found[:0], labelled, unlabelled))
 
 

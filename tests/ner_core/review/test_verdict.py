@@ -41,7 +41,7 @@ def judged(candidate, champion=CHAMPION, best=None, dev=DEV, **settings):
         (model(range(20, 41), dictionary="2"), "within the dev set's noise, and it has learned a new dictionary"),
         (model(range(20, 41)), "Refused: F1 97.30 against 97.44 for the champion, and it has learned nothing new"),
         (model(range(20, 41), TRAIN[400:]), "and it learned from 200 labelled mentions, and the champion from 500"),
-        (model(range(20, 60), TRAIN), "which is more than the dev set's noise"),
+        (model(range(20, 70), TRAIN), "which is more than the dev set's noise"),
         (model(range(360, 370), TRAIN), "Refused: B falls from 100.0 to 85.7 on 40 dev mentions"),
         (model(range(360, 363), TRAIN), "Passed"),
         (model((), TRAIN, types="A"), "Its labels have no B"),
@@ -66,7 +66,7 @@ def test_small_losses_do_not_add_up():
             assert not found.is_best
             champion, best, passed = candidate, CHAMPION, passed + 1
     assert (
-        0 < passed < 5
+        0 < passed < 6
         and "for the earlier champion" in judged(model(range(21 + passed), TRAIN), champion, best).message
     )
 
