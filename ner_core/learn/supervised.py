@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 
 from ner_core.corpus.hashing import Array
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Record
 from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import Scores, evaluate
@@ -44,8 +45,10 @@ def design_for(job: Job, network: NetworkSettings) -> Design:
     labels = tuple(sorted({span.label for record in inputs.gold for span in record.spans} - {UNKNOWN}))
     if len(labels) > MAX_LABELS:
         raise EvertagError(f"The labels have {len(labels)} entity types; at most {MAX_LABELS} can be learned.")
-    if any(span.label == UNKNOWN for record in inputs.gold for span in record.spans):
+    is_weak = any(span.label == UNKNOWN for record in inputs.gold for span in record.spans)
+    if is_weak and not LANGUAGES[inputs.lang].spaced:
         # The labels are dictionary matches, and a network that saw those would learn only to repeat them.
+        # In a spaced language they hold unlisted names too.
         network = replace(network, features=tuple(name for name in network.features if name not in NEED_DICTIONARY))
     given, vocabularies = Pretrained(), {}
     if "elmo" in network.features:

@@ -1,11 +1,11 @@
 """Partial labels from dictionary matches and page fields, for a track that has no labels yet.
 
 A match is a mention only if nothing suggests that it is part of a longer name or of an ordinary word. The rest of the
-text is unknown, but for units that entries hardly ever hold, which are outside.
+text is unknown, but for characters that entries hardly ever hold, which are outside. Words are judged in weak_words.py.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +44,18 @@ def _clues(text: str, fields: Mapping[str, str], matches: Sequence[Span], relics
     yield from (Clue(span, False) for span in matches)
 
 
-def _without_overlaps(text: str, clues: Iterator[Clue]) -> list[Clue]:
+def _with_era_ending(clue: Clue, text: str) -> Clue:
+    span = clue.span
+    if span.label == "dynasty" and (ending := _ERA_ENDING.match(text, span.end)):
+        span = span._replace(end=ending.end(), text=text[span.start : ending.end()])
+    return clue._replace(span=span)
+
+
+def _without_overlaps(clues: Iterable[Clue]) -> list[Clue]:
     kept: list[Clue] = []
-    for span, whole in clues:
-        if span.label == "dynasty" and (ending := _ERA_ENDING.match(text, span.end)):
-            span = span._replace(end=ending.end(), text=text[span.start : ending.end()])
-        if all(other.end <= span.start or span.end <= other.start for other, _ in kept):
-            kept.append(Clue(span, whole))
+    for clue in clues:
+        if all(other.end <= clue.span.start or clue.span.end <= other.start for other, _ in kept):
+            kept.append(clue)
     return sorted(kept)
 
 
@@ -69,28 +74,39 @@ def weak_labels(
     lang: Lang,
 ) -> list[Record]:
     """`fields` are those of each text's page. `labels` names the entity type of each dictionary type and field."""
-    units, examples = units_of(texts, lang), dictionary.examples() if dictionary else {}
-    matches = dictionary.find(texts) if dictionary else [[] for _ in texts]
-    relics = "\n".join(examples.get("relic", ())) if LANGUAGES[lang].has_relic_catalogues else ""
-    clues = [
-        (owner, clue)
-        for owner, text in enumerate(texts)
-        for clue in _without_overlaps(text, _clues(text, fields[owner], matches[owner], relics))
-        if clue.span.label in labels
-    ]
+    units, language = units_of(texts, lang), LANGUAGES[lang]
+    examples = dictionary.examples() if dictionary else {}
     symbol = units.shapes & SYMBOL > 0
-    foreign = {name: _foreign(units, entries, lang) | symbol for name, entries in examples.items()}
-    unknown = ~(np.logical_and.reduce(list(foreign.values())) if foreign else symbol)
+    foreign: dict[str, Array] = {}
+    if not dictionary:
+        matches, unknown = [list[Span]() for _ in texts], ~symbol
+    elif language.spaced:
+        from ner_core.learn.weak_words import names_among_words  # scikit-learn is slow to import
+
+        matches, unknown = names_among_words(texts, units, dictionary)
+    else:
+        foreign = {name: _foreign(units, entries, lang) | symbol for name, entries in examples.items()}
+        matches, unknown = dictionary.find(texts), ~np.logical_and.reduce(list(foreign.values()))
+
+    relics = "\n".join(examples.get("relic", ())) if language.has_relic_catalogues else ""
+    clues = []
+    for owner, text in enumerate(texts):
+        found = _clues(text, fields[owner], matches[owner], relics)
+        if language.has_relic_catalogues:
+            found = (_with_era_ending(clue, text) for clue in found)
+        clues += [(owner, clue) for clue in _without_overlaps(found) if clue.span.label in labels]
 
     spans: list[list[Span]] = [[] for _ in texts]
     places = np.array([(owner, *clue.span[:2]) for owner, clue in clues], np.int64).reshape(-1, 3)
     reached = -1
     for (owner, (span, whole)), first, after in zip(clues, *units.locate(*places.T), strict=True):
+        if units.starts[first] < span.start or span.end < units.ends[after - 1]:
+            continue  # a field's value within a word, as Ming in Mingle
         apart = symbol if after - first == 1 else foreign.get(span.label, symbol)
         opens = first == units.bounds[owner] or apart[first - 1] or (first == reached and after - first > 1)
         closes = after == units.bounds[owner + 1] or apart[after]
-        long_enough = after - first >= LANGUAGES[lang].shortest_name or span.label == "dynasty"
-        trusted = whole or (opens and closes and long_enough)
+        long_enough = after - first >= language.shortest_name or span.label == "dynasty"
+        trusted = whole or language.spaced or (opens and closes and long_enough)
         unknown[first:after] = not trusted
         if trusted:
             reached = after

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ner_core.corpus.dictionary import Dictionary
@@ -34,3 +36,57 @@ def test_only_matches_with_plain_edges_are_mentions(text, fields, expected):
 def test_what_may_be_an_unlisted_name_is_unknown_and_other_text_is_outside():
     (record,) = weak_labels(["此青花双耳罐很大。"], [{}], DICTIONARY, RELIC_LABELS, "zh")
     assert [(span.label, span.text) for span in record.spans] == [(UNKNOWN, "青花双耳罐")]
+
+
+def mentions(record):
+    return [f"{span.label} {span.text}" for span in record.spans if span.label != UNKNOWN]
+
+
+@pytest.fixture(scope="module")
+def english():
+    """Labels some sentences amid a text in which all drugs end in -mycin, and all people have capitals."""
+    dice = random.Random(0)
+    stems = sorted({"".join(dice.choices(["ba", "ko", "li", "nu", "re", "so", "ta", "vi"], k=3)) for _ in range(90)})
+    drugs, people = [f"{stem}mycin" for stem in stems[::2]], [stem.title() for stem in stems[1::2]]
+    entries = [Entry(text, "drug") for text in (*drugs, "nitric oxide", "acute mycin")]
+    dictionary = Dictionary.build(entries + [Entry(text, "person") for text in (*people, "Bill")], "en")
+    text = [f"We heard that {person} was given {drug} at noon." for person, drug in zip(people, drugs, strict=False)]
+
+    def labelled(*texts, fields=None):
+        labels = {"drug": "DRUG", "person": "PER", "dynasty": "ERA"}
+        return weak_labels([*texts, *text], [fields or {}] * (len(texts) + len(text)), dictionary, labels, "en")
+
+    return labelled
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["She was given erythromycin at noon."], ["DRUG erythromycin"]),
+        (["We heard that Bill paid the bill."], ["PER Bill"]),
+        (["There was no rise in NO.", "We used nitric oxide (NO)."], ["DRUG NO"]),
+        (["She was given mycin at noon."], []),  # the dictionary has the word, but only in a longer name
+    ],
+)
+def test_words_like_the_entries_are_mentions_too(english, texts, expected):
+    assert mentions(english(*texts)[0]) == expected
+
+
+def test_ordinary_words_are_outside_and_a_field_matches_whole_words(english):
+    assert english("We heard that at noon.")[0].spans == []
+    assert mentions(english("Ming wares mingle in Mingo.", fields={"dynasty": "Ming"})[0]) == ["ERA Ming"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "name"),
+    [
+        ("hi", "वह दिल्ली में रहता है।", "दिल्ली"),
+        ("ja", "これは平安時代の皿だ。", "平安"),
+        ("ko", "그는 서울에 산다.", "서울"),
+        ("vi", "Tôi ở Hà Nội.", "Hà Nội"),
+    ],
+)
+def test_a_dictionary_of_one_entry_labels_any_script(lang, text, name):
+    given = Dictionary.build([Entry(name, "dynasty")], lang), {"dynasty": "X"}, lang
+    assert list(map(mentions, weak_labels([text, ""], [{}, {}], *given))) == [[f"X {name}"], []]
+    assert weak_labels([], [], *given) == []
