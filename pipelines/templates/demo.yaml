@@ -39,3 +39,15 @@ tracks:
       train: starter/news/train.jsonl
       dev: starter/news/dev.jsonl
     links: {PER: people, ORG: organisations}
+
+  gazette:
+    language: en
+    recipe: fast
+    settings:
+      training: {max_steps: 150, checks: 2}
+    sources:
+      - files: starter/gazette/articles.csv
+    labels:
+      train: starter/gazette/train.jsonl
+      dev: starter/gazette/dev.jsonl
+    links: {PER: people, ORG: organisations}

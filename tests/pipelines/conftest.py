@@ -122,7 +122,7 @@ def bench(demo, sites, tmp_path):
     """A copy of the demo's relics track to change. It crawls `sites`."""
     copy = Workbench(shutil.copytree(demo.folder, tmp_path / "project", symlinks=True))
     with copy.config() as config:
-        del config["demo"], config["tracks"]["news"]
+        del config["demo"], config["tracks"]["news"], config["tracks"]["gazette"]
         config["tracks"]["relics"]["sources"][0]["overrides"] = {"base_url": sites.urls["chnmuseum"]}
     return copy
 

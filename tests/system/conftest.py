@@ -149,7 +149,7 @@ class Museum:
 
     def shrink(self):
         with self.config() as config:
-            del config["tracks"]["news"]
+            del config["tracks"]["news"], config["tracks"]["gazette"]
             del config["tracks"]["relics"]["objects"]
             config["tracks"]["relics"] |= {"recipe": "fast", "settings": {"training": {"max_steps": 60, "checks": 1}}}
 
