@@ -52,13 +52,15 @@ def _bc5cdr(file: Path) -> list[Record]:
 _LABELLED: dict[str, tuple[Lang, Callable[[Path], list[Record]], Sequence[str]]] = {
     "conll": ("en", lambda file: read_labels(file, "en"), ("eng.train", "eng.testa", "eng.testb")),
     "spanish": ("es", lambda file: read_labels(file, "es"), ("esp.train", "esp.testa", "esp.testb")),
-    "thai": ("th", _thai, ("train.txt", "val.txt", "test.txt")),
+    "thai": ("th", _thai, ("train.txt", "", "test.txt")),  # its val.txt is part of train
 }
 
 
 def beside_crfsuite(name: str, folder: Path, work: Path, on_test: bool) -> Sequence[object]:
     """Neither sees dev. Both models are kept, so that scoring another split trains nothing."""
     lang, read, (train, dev, test) = _LABELLED[name]
+    if not (dev or on_test):
+        return name, "no dev set", "", ""
     data = DataSet(
         name,
         lang,

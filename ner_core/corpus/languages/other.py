@@ -21,7 +21,7 @@ class _PlainCutter(WordCutter):
     """Each unit is a word."""
 
     lang: Lang
-    package = "evertag"
+    package = ""  # it needs none
 
     def cut(self, texts: Sequence[str]) -> list[Words]:
         from ner_core.corpus.units import units_of  # which imports this package
