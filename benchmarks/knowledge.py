@@ -1,7 +1,7 @@
 """How right the object table and the linking are on real text, and what the results cost.
 
-It takes trained models, so that only the work after tagging is measured. Rules were written with the first half of each
-labelled set in view; of the second, only the totals were seen.
+It takes trained models, and reads with their quick tagger alone. Rules were written with the first half of each
+labelled set in view; of the second, the totals were seen.
 """
 
 import gzip
@@ -66,7 +66,9 @@ def write_domains(folder: Path, domains: Mapping[str, Iterable[Row]]) -> None:
 def engine_of(folder: Path, model: Path, settings: Row) -> Engine:
     """Over the folder's `texts`, with the given model as the champion."""
     source = {"files": folder / "texts", "columns": settings.get("columns", {})}
-    config = {"recipe": "fast", "sources": [source]} | {key: settings[key] for key in settings.keys() - {"columns"}}
+    config = {"recipe": "fast", "careful_characters": 0, "sources": [source]} | {
+        key: settings[key] for key in settings.keys() - {"columns"}
+    }
     track = Track(TrackConfig.model_validate(config), TrackPaths(folder / "data", folder.name))
     version = content_version(model)
 

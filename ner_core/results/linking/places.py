@@ -53,7 +53,8 @@ def _division(name: str, after: str, within: str) -> Division | None:
     first, *others = (division for division in choices if division.rank == rank)
     if short_name(name) == name and not within:
         is_doubtful = first.gone or first.path.endswith("区") or _OTHER_THAN_COUNTY.match(after)
-        if _OTHER_NAME.match(after) or (rank == COUNTY and is_doubtful):
+        goes_on = any(_division(after[:size], after[size:], first.path) for size in (2, 3, 4))  # 江苏镇江
+        if not goes_on and (_OTHER_NAME.match(after) or (rank == COUNTY and is_doubtful)):
             return None
     return None if {other.path for other in others} - {first.path} else first
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ner_core.corpus.languages import LANGUAGES
 from ner_core.errors import EvertagError
-from ner_core.results.linking.divisions import divisions_by_name
+from ner_core.results.linking.divisions import divisions_by_name, short_name
 from ner_core.results.linking.linker import Mention
 from ner_core.results.linking.organisations import Organisations
 from ner_core.results.linking.own_table import OwnTable
@@ -66,6 +66,9 @@ def test_every_division_is_found_by_its_whole_address():
     paths = {division.path for divisions in divisions_by_name().values() for division in divisions}
     assert len(paths) > 3000
     assert not [path for path in paths if Places().link_alone(path.replace("/", "")).entity.id != path]
+    shortened = {path: "".join(map(short_name, path.split("/"))) for path in paths if path.count("/") == 1}
+    found = {path: Places().link_alone(name).entity for path, name in shortened.items() if len(name) > 3}
+    assert not [path for path, entity in found.items() if not entity or entity.id != path]
 
 
 @given(st.lists(st.text("清明宋乾隆代年河南省安阳市墓 .()TUBND̀", max_size=8), max_size=5))
