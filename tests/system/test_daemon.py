@@ -10,12 +10,12 @@ def test_three_nights_on_a_one_minute_schedule(museum, sites, machine):
     ui = museum.serve()
     ui.switch_schedule_on()
 
-    assert ui.night(1)["status"] == "SUCCESS"
+    assert ui.night(2)["status"] == "SUCCESS"  # the first was `evertag run`
     after = museum.table("entities")
     assert (after.url == url).any()
     assert after[after.url != url].reset_index(drop=True).equals(before)
 
-    quiet = ui.night(2)
+    quiet = ui.night(3)
     assert quiet["status"] == "SUCCESS"
     assets = ("pages", "documents", "entities", "base_model")
     assert [asset for asset in assets if museum.latest(asset).timestamp > quiet["startTime"]] == []
