@@ -51,7 +51,7 @@ def check_characters(text: str, where: object) -> None:
     except UnicodeEncodeError as error:
         if text[error.start] == _FOREIGN:
             cause = (
-                "this is not UTF-8. It may be in a Latin code page (cp1252, cp1258) or another, such as big5 or gbk. "
+                "this is not UTF-8. It may be in a Latin code page (cp1252, cp1258) or another (cp1251, big5, gbk). "
                 "Save it as UTF-8, or name its `encoding`"
             )
         else:
@@ -141,13 +141,7 @@ def _encoding_of(head: bytes, lang: Lang | None, path: Path) -> str:
             f"{path}: this is not a text file, or it is UTF-16 with half of a character, such as an emoji that was cut "
             "in two. Save it as UTF-8 text, or name its `encoding`."
         )
-    # Any bytes are valid in a Windows code page, so it must not win on an ASCII head, or by one bad byte.
-    return "utf-8" if found.startswith("Windows") and _is_mostly_utf8(head) else found
-
-
-def _is_mostly_utf8(head: bytes) -> bool:
-    text = head.decode("utf-8", "replace")
-    return 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
+    return found
 
 
 def _check_is_chinese(text: str, path: Path) -> None:

@@ -86,32 +86,25 @@ _UNSPACED = replace(
 # Hangul has spaces and full stops, but a name shares its word with a particle, so the unit is the syllable.
 _SYLLABIC = replace(_UNSPACED, sentence_ends=_CASELESS.sentence_ends)
 
-# ISO 639-1, by the usual script, and then by the code page that Windows saves its text in.
+# ISO 639-1, by the usual script.
 _CODES = (
-    (_CASED, "cp1252", "af an br ca co da de en es et eu fi fo fr fy ga gd gl gv id is it kl kw la lb li mg ms nb nl"),
-    (_CASED, "cp1252", "nn no oc pt rm sc sq sv sw tl wa"),
-    (_CASED, "cp1250", "bs cs hr hu pl ro sk sl"),
-    (_CASED, "cp1251", "be bg mk ru uk"),
-    (_CASED, "cp1253", "el"),
-    (_CASED, "cp1254", "tr"),
-    (_CASED, "cp1257", "lt lv"),
-    (_CASED, "", "aa ab ak av ay az ba bi bm ce ch cu cv cy ee eo ff fj gn ha ho ht hy hz ia ie ig ik io jv kg ki kj"),
-    (_CASED, "", "kk kr ku kv ky lg ln lu mh mi mn mt na nd ng nr nv ny oj om os qu rn rw se sg sm sn so sr ss st su"),
-    (_CASED, "", "tg tk tn to ts tt tw ty uz ve vo wo xh yo za zu"),
-    (_CASELESS, "cp1255", "he yi"),
-    (_CASELESS, "cp1256", "ar fa ur"),
-    (_CASELESS, "", "ae am as bh bn cr dv gu hi iu ka kn ks ml mr ne or pa pi ps sa sd si ta te ti ug"),
-    (_UNSPACED, "cp932", "ja"),
-    (_UNSPACED, "cp874", "th"),
-    (_UNSPACED, "", "bo dz ii km lo my"),
-    (_SYLLABIC, "cp949", "ko"),
+    (_CASED, "aa ab af ak an av ay az ba be bg bi bm br bs ca ce ch co cs cu cv cy da de ee el en eo es et eu"),
+    (_CASED, "ff fi fj fo fr fy ga gd gl gn gv ha ho hr ht hu hy hz ia id ie ig ik io is it jv kg ki kj kk kl"),
+    (_CASED, "kr ku kv kw ky la lb lg li ln lt lu lv mg mh mi mk mn ms mt na nb nd ng nl nn no nr nv ny oc oj"),
+    (_CASED, "om os pl pt qu rm rn ro ru rw sc se sg sk sl sm sn so sq sr ss st su sv sw tg tk tl tn to tr ts"),
+    (_CASED, "tt tw ty uk uz ve vo wa wo xh yo za zu"),
+    (_CASELESS, "ae am ar as bh bn cr dv fa gu he hi iu ka kn ks ml mr ne or pa pi ps sa sd si ta te ti ug ur yi"),
+    (_UNSPACED, "bo dz ii ja km lo my th"),
+    (_SYLLABIC, "ko"),
 )
+# Any bytes are valid in a code page of one byte a letter, so only these can be told from UTF-8 with a fault in it.
+_CODE_PAGES = {"ja": ("cp932",), "ko": ("cp949",)}
 
 
-def _written_in(script: Language, code: Lang, code_page: str) -> Language:
+def _written_in(script: Language, code: Lang) -> Language:
     return replace(
-        script, code=code, code_pages=tuple(code_page.split()), word_cutter=lambda config: _PlainCutter(code)
+        script, code=code, code_pages=_CODE_PAGES.get(code, ()), word_cutter=lambda config: _PlainCutter(code)
     )
 
 
-BY_SCRIPT = {code: _written_in(script, code, page) for script, page, codes in _CODES for code in codes.split()}
+BY_SCRIPT = {code: _written_in(script, code) for script, codes in _CODES for code in codes.split()}

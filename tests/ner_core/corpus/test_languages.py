@@ -131,9 +131,10 @@ def test_a_file_is_read_in_utf8_or_the_languages_code_page(lang, tmp_path):
         assert read_text(tmp_path / "a.txt", lang) == text
 
 
-def test_utf8_may_begin_with_much_ascii(tmp_path):
+@pytest.mark.parametrize("lang", ["en", "zh", "ja", "ko"])
+def test_utf8_may_begin_with_much_ascii(lang, tmp_path):
     (tmp_path / "a.txt").write_text(text := f"{SENTENCES['en']}\n" * 2000 + "A café.", "utf-8")
-    assert read_text(tmp_path / "a.txt", "en") == text
+    assert read_text(tmp_path / "a.txt", lang) == text
 
 
 def test_a_bad_byte_does_not_make_utf8_a_code_page(tmp_path):
