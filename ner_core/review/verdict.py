@@ -12,6 +12,7 @@ from ner_core.review.settings import GateSettings
 
 STARTER = "evertag_starter"  # marks the labels that `evertag init` gives, which are there to be replaced
 _TAIL = 0.025  # of the resamples: a fall is beyond noise if the 95% interval that `compare` shows lies below zero
+_SECOND_TAIL = 0.16  # one standard error: all that a model may trail the best by if it trails the champion too
 _TYPE_TAIL = 0.01  # less, since each type is one more chance of a false alarm
 _ENOUGH_MENTIONS = 50  # a smaller dev set may miss even a large fall
 _KEPT_SHARE = 0.7  # of the labelled mentions; a model with fewer has lost much
@@ -87,6 +88,10 @@ class _Match:
                 yield f"{fall} on {before.support:,} dev mentions, which is more than noise ({self})"
 
     @property
+    def is_behind(self) -> bool:
+        return self.lead < 0 and self._beyond_noise(_SECOND_TAIL)
+
+    @property
     def loss(self) -> str:
         """Of labels, in words, if it is large."""
         before, after = self.labelled_mentions
@@ -141,6 +146,8 @@ def _decided(matches: Sequence[_Match], settings: GateSettings) -> tuple[bool, s
         return True, str(match)
     if match.loss or not match.gain:
         return False, f"{match}, and {match.loss or 'it has learned nothing new'}"
+    if len(matches) > 1 and matches[1].is_behind:
+        return False, f"{match}, and such losses add up: {matches[1]}"
     return True, f"{match}, which is within the dev set's noise, and it has learned {match.gain}"
 
 

@@ -71,6 +71,12 @@ def test_small_losses_do_not_add_up():
     )
 
 
+def test_a_model_may_trail_the_best_by_more_if_it_gains_on_the_champion():
+    candidate = model(range(20, 50), TRAIN)
+    assert judged(candidate, model(range(20, 51)), CHAMPION).passed
+    assert "such losses add up" in judged(candidate, model(range(20, 49)), CHAMPION).message
+
+
 def test_sentences_that_the_champion_learned_do_not_count_for_it():
     champion = model(range(200, 260), train=[*DEV[:200], *TRAIN[:300]])
     found = judged(model([*range(70), *range(200, 230)], TRAIN), champion)
