@@ -13,7 +13,7 @@ from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import domain_of
 from ner_core.learn.evaluation import evaluate
 
-_FIRST_TEACHERS = {"zh": "scrner", "vi": "deeplml"}
+_FIRST_TEACHERS = {"zh": "scrner", "vi": "fast"}
 # With fewer labels, the teacher gets less than its default budget.
 _FEW_BUDGET = {"units": 250_000}
 _FOLD_BUDGET = {"max_steps": 1200, "checks": 12, "units": 500_000}
@@ -32,13 +32,11 @@ def best_learner(data: DataSet, options: argparse.Namespace, train: Sequence[Rec
 
 
 def _taggers(learner: Learner) -> Iterator[Tagger | None]:
-    """The first teacher, the transformer and the student."""
-    from ner_core.learn.teacher import teacher_tagger
-
+    """The first teacher, the transformer, the student, and careful reading."""
     first, teacher = list(learner.stages)[-4], learner.ensure("teacher")
     yield best_tagger(learner.ensure(first, learner.partitions(first)[-1]))
-    yield teacher_tagger(teacher.folder, learner.recipe.teacher, learner.inputs) if teacher else None
-    yield best_tagger(learner.ensure("candidate"))
+    yield Tagger.load(teacher.folder) if teacher else None
+    yield from (Tagger.load(learner.ensure("candidate").folder, careful=careful) for careful in (False, True))
 
 
 def _row(title: str, data: DataSet, learner: Learner, *parts: Sequence[Record]) -> Sequence[object]:
@@ -73,5 +71,5 @@ def _rows(options: argparse.Namespace) -> Iterator[Sequence[object]]:
 if __name__ == "__main__":
     parser, runs = best_arguments(__doc__), ["relics", "few", "vlsp", "cross"]
     parser.add_argument("--runs", nargs="+", choices=runs, default=runs)
-    head = ["data", "first teacher", "transformer", "student", "CPU minutes: `teacher`", "`student`"]
+    head = ["data", "first teacher", "transformer", "student", "careful", "CPU minutes: `teacher`", "`student`"]
     table("F1", head, _rows(parser.parse_args()))
