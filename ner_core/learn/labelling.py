@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.errors import DamagedError
-from ner_core.learn.calibration import dev_sample
+from ner_core.learn.calibration import dev_sample, mention_rates
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.consensus import consensus, fitted_weight
 from ner_core.learn.corrections import LEARNED, Corrections, corrected_phrases
@@ -21,6 +21,7 @@ from ner_core.tagging.tagger import Tagger
 _OVERHEAD = 10  # the units that any sentence is taken to cost, so that scraps do not come first
 _ENOUGH = 5000  # sentences labelled by the transformer
 _SAVE_EVERY = 1000
+_VETO, _LEAST_PART = 0.6, 0.1  # the first teacher's part in the mean, with the richest labels and the dullest
 
 
 class Labelled(NamedTuple):
@@ -56,9 +57,16 @@ def _read_by_transformer(job: Job, transformer: Tagger, wanted: Sequence[Record]
     return known
 
 
-def _weight_of(transformer: Tagger, first: Tagger, job: Job) -> float:
+def _usual_weight(gold: Sequence[Record], found: Sequence[Guess]) -> float:
+    """The first teacher is the weaker, and earns its part by vetoing the mentions that rich labels make the transformer
+    expect. So that part grows with the share of the labels' mentions that running text would not have."""
+    labelled, running = (sum(mention_rates(one).values()) for one in (gold, [guess.soft for guess in found]))
+    return round(1 - max(_VETO * (1 - running / labelled), _LEAST_PART), 2)
+
+
+def _weight_of(transformer: Tagger, first: Tagger, found: Sequence[Guess], job: Job) -> float:
     """Judged on today's dev set: a teacher may have stood since that was another."""
-    usual, dev = job.recipe.student.teacher_weight, dev_sample(job.inputs.held_out)
+    usual, dev = _usual_weight(job.inputs.gold, found), dev_sample(job.inputs.held_out)
     if not dev:
         return usual
     own, other = ([guess.soft for guess in guesses(tagger, dev)] for tagger in (first, transformer))
@@ -79,7 +87,7 @@ def labelled_pool(job: Job) -> Labelled:
     weight, second = 0.0, dict[str, Record]()
     if teacher := job.upstream.get("teacher"):
         transformer = replace(Tagger.load(teacher.folder, job.recipe.teacher.threads), temperature=temperature)
-        if weight := _weight_of(transformer, first, job):
+        if weight := _weight_of(transformer, first, found, job):
             second = _read_by_transformer(job, transformer, _most_doubted(found, job.recipe.teacher.units))
             corrections, fresh = _corrections(job, transformer), (guess.soft for guess in found)
             second = {own.text: corrections.applied(second[own.text], own) for own in fresh if own.text in second}

@@ -4,16 +4,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 from pydantic.dataclasses import dataclass
 
 from ner_core.errors import EvertagError
 from ner_core.learn.neural.settings import STRICT, NetworkSettings, Share
 from ner_core.tagging.features import NEED_WORDS
 
-Weight = Annotated[float, Field(ge=0, le=1)]
 PRETRAINED = frozenset({"elmo", "vectors"})  # the features that are learned from the pool
 
 
@@ -138,13 +137,11 @@ class Student(Training):
     temperature: PositiveFloat = 1.5  # softens its teachers' probabilities
     gold_share: Share = 0.1  # the least share of the batches that are gold labels
     empty_weight: NonNegativeFloat = 0.2  # what a pool sentence with no mention counts for
-    teacher_weight: Weight = 0.6  # the transformer's part in the teachers' mean, unless dev shows a better one
 
 
 @dataclass(frozen=True, config=STRICT)
 class Careful:
-    doubt: Weight = 0.1  # a sentence is read again if the student thinks a mistake in it this likely
-    weight: Weight = 0.6  # the transformer's part in the mean of the two readings
+    doubt: Share = 0.02  # a sentence is read again if the student thinks a mistake in it this likely
 
 
 @dataclass(frozen=True, config=STRICT)

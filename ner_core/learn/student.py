@@ -25,7 +25,7 @@ def _reading_rules(job: Job, pool: Labelled, labels: tuple[str, ...]) -> dict[st
     if pool.weight:
         rules["careful"] = {
             "doubt": job.recipe.careful.doubt,
-            "weight": job.recipe.careful.weight,
+            "weight": pool.weight,
             "temperature": job.recipe.student.temperature,
             "cut_offs": cut_offs_by_rate(labelled, running, _CAREFUL_CUT_OFF),
         }
