@@ -133,10 +133,11 @@ class Student(Training):
     batch_size: PositiveInt = 32
     max_swapped: PositiveInt = 100_000
     spoiled: NonNegativeFloat = 0.6
+    closing_share: Share = 0
     pool: PositiveInt = 100_000  # the most sentences that its teachers label
     temperature: PositiveFloat = 1.5  # softens its teachers' probabilities
     gold_share: Share = 0.1  # the least share of the batches that are gold labels
-    empty_weight: NonNegativeFloat = 0.2  # what a pool sentence with no mention counts for
+    empty_weight: NonNegativeFloat = 0.4  # what a pool sentence with no mention counts for
 
 
 @dataclass(frozen=True, config=STRICT)
