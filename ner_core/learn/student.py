@@ -1,4 +1,4 @@
-"""The `student` stage: the small tagger, taught on the pool by the slow models and finished on gold labels."""
+"""The `student` stage: the small tagger, taught on the pool by the slow models and on the gold labels."""
 
 from dataclasses import replace
 from typing import Any
@@ -25,7 +25,7 @@ def _reading_rules(job: Job, pool: Labelled, labels: tuple[str, ...]) -> dict[st
     if pool.weight:
         rules["careful"] = {
             "doubt": job.recipe.careful.doubt,
-            "weight": pool.weight,
+            "weight": job.recipe.careful.weight,
             "temperature": job.recipe.student.temperature,
             "cut_offs": cut_offs_by_rate(labelled, running, _CAREFUL_CUT_OFF),
         }

@@ -88,7 +88,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
     )
     yield Learning(
         "student",
-        "The small tagger, taught on the pool by the slower models and finished on the labels.",
+        "The small tagger, taught by the slower models on the pool, and by the labels.",
         "student:teach",
         recipe,
         code=1,
