@@ -13,9 +13,8 @@ from ner_core.learn.candidate import best_tagger
 from ner_core.learn.cross_domain import domain_of
 from ner_core.learn.evaluation import evaluate
 
-_FIRST_TEACHERS = {"zh": "scrner", "vi": "fast"}
 # With fewer labels, the teacher gets less than its default budget.
-_FEW_BUDGET = {"units": 250_000}
+_FEW_BUDGET = {"units": 400_000}
 _FOLD_BUDGET = {"max_steps": 1200, "checks": 12, "units": 500_000}
 
 
@@ -28,7 +27,7 @@ def best_arguments(description: str | None) -> argparse.ArgumentParser:
 
 def best_learner(data: DataSet, options: argparse.Namespace, train: Sequence[Record], **budget: int) -> Learner:
     teacher = {"name": getattr(options, f"teacher_{data.lang}"), **budget}
-    return data.learner("best", train, (), {"first_teacher": _FIRST_TEACHERS[data.lang], "teacher": teacher})
+    return data.learner("best", train, (), {"teacher": teacher})
 
 
 def _taggers(learner: Learner) -> Iterator[Tagger | None]:

@@ -27,8 +27,9 @@ _MARKUP = [
         r"://[!-~]+",  # the rest of a web address
     )
 ]
-_FEWEST_WORDS = 6  # to tell a sentence's language by
-_NATIVE = 0.5  # the share of a sentence's ordinary words that must be known
+_STRAY = 0.005  # so few of the labels do not make markup or a script worth reading
+_MIXED = 3  # of `_scripts`
+_FOREIGN_WORDS, _FOREIGN_SHARE = 4, 0.3  # a sentence in another language has at least so many unknown ordinary words
 _ENOUGH_COVERAGE = 0.95  # of new text, by the known words; few labels know too few to call anything foreign
 _SIGHTINGS = 3  # a word seen less often may be a quoted foreign one
 
@@ -48,18 +49,18 @@ def _scripts(units: Units, mentions: Matches) -> Array:
     return (traits & (UPPER | LOWER) > 0) + 2 * (traits & IDEOGRAPH > 0)
 
 
-def _ordinary(units: Units, lang: Lang) -> Array:
-    """Whether each unit is a word that tells a language: no name, number or stop, and no lone Latin letter."""
-    if LANGUAGES[lang].spaced:
-        return (units.shapes & (LOWER | IDEOGRAPH) > 0) & (units.shapes & CAPITALISED == 0)
-    return units.shapes & IDEOGRAPH > 0
+def _ordinary(units: Units) -> Array:
+    """Whether each unit is a word that tells a language: no name, number or stop."""
+    return (units.shapes & (LOWER | IDEOGRAPH) > 0) & (units.shapes & CAPITALISED == 0)
 
 
 def _known_words(texts: list[str], lang: Lang) -> list[int]:
     def counted(spelled: list[str]) -> tuple[Array, Array]:
         units = units_of(spelled, lang)
-        return np.unique(units.keys[_ordinary(units, lang)], return_counts=True)
+        return np.unique(units.keys[_ordinary(units)], return_counts=True)
 
+    if not LANGUAGES[lang].spaced:  # a run of rare characters is more often a quotation than another language
+        return []
     keys, counts = counted(texts)
     # Good-Turing: new text is about as likely to bring a rare word as the labels were.
     if counts[counts > _SIGHTINGS].sum() <= _ENOUGH_COVERAGE * counts.sum():
@@ -73,7 +74,7 @@ def _known_words(texts: list[str], lang: Lang) -> list[int]:
 
 @dataclass(frozen=True)
 class Debris:
-    markup: bool  # no label touches markup
+    markup: bool  # the labels keep out of markup
     scripts: list[int]  # those of `_scripts` that a mention may have
     words: list[int]  # the sorted keys of the language's ordinary words, or none if too few are known
 
@@ -85,22 +86,23 @@ class Debris:
         mentions = Tagset(tuple({span.label for span in spans})).located(gold, units)
         edges = ((one.text, np.array([span[:2] for span in one.spans]).T) for one in gold if one.spans)
         marked = sum(in_markup(text, *own).sum() for text, own in edges)
-        scripts = {3, *_scripts(units, mentions).tolist()}
-        return cls(bool(marked <= 0.005 * len(spans)), sorted(scripts), _known_words(texts, lang))
+        usual = np.bincount(_scripts(units, mentions)) > _STRAY * len(spans)
+        scripts = {_MIXED, *usual.nonzero()[0].tolist()}
+        return cls(bool(marked <= _STRAY * len(spans)), sorted(scripts), _known_words(texts, lang))
 
     @cached_property
     def _words(self) -> KeyIndex:
         return KeyIndex(np.array(self.words, np.uint64))
 
-    def foreign(self, units: Units, mentions: Matches, lang: Lang) -> Array:
+    def foreign(self, units: Units, mentions: Matches) -> Array:
         """Whether each mention is in another script, or its sentence in another language."""
         foreign = ~np.isin(_scripts(units, mentions), self.scripts)
         if self.words and len(foreign):
             owners, sentence_of = np.unique(units.owners[mentions.starts], return_inverse=True)
             wanted = np.zeros(len(units.lengths), bool)
             wanted[owners] = True
-            words = (_ordinary(units, lang) & wanted.repeat(units.lengths)).nonzero()[0]
+            words = (_ordinary(units) & wanted.repeat(units.lengths)).nonzero()[0]
             found = words[self._words.rows(units.keys[words]) > 0]
             total, known = (np.diff(one.searchsorted(units.bounds))[owners] for one in (words, found))
-            foreign |= ((total >= _FEWEST_WORDS) & (known < _NATIVE * total))[sentence_of]
+            foreign |= (total - known >= np.maximum(_FOREIGN_WORDS, _FOREIGN_SHARE * total))[sentence_of]
         return foreign

@@ -171,7 +171,7 @@ class Tagger:
         sentences = self.featurizer.sentences(records)
         units, reading = sentences.units, self.read(sentences)
         found = self.tagset.decode(reading.tags)
-        firsts, afters, labels = found.where(~self.debris.foreign(units, found, self.lang)) if self.debris else found
+        firsts, afters, labels = found.where(~self.debris.foreign(units, found)) if self.debris else found
         shift, _, lowest, limit = windows[units.owners[firsts]].T
         starts, ends = units.starts[firsts] + shift, units.ends[afters - 1] + shift
         counted = (lowest <= starts) & (starts < limit)

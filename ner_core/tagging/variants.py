@@ -1,7 +1,8 @@
 """Characters that a model reads as others, such as Traditional Chinese as Simplified. The model holds the table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -44,10 +45,11 @@ class Variants:
         texts = [record.text for record in records]
         codes = _codes("".join(texts))
         others = self._table.take(codes, mode="clip")
-        bounds = np.cumsum([0, *map(len, texts)])
-        respelled = list(records)
-        for number in np.unique(bounds.searchsorted(others.nonzero()[0], "right") - 1).tolist():
-            own = slice(bounds[number], bounds[number + 1])
-            text = np.where(others[own], others[own], codes[own]).tobytes().decode(*_ENCODING)
-            respelled[number] = replace(records[number], text=text, words=None)
+        respelled, places = list(records), others.nonzero()[0]
+        if len(places):
+            whole = np.where(others, others, codes).tobytes().decode(*_ENCODING)
+            bounds = [0, *accumulate(map(len, texts))]
+            for number in set((np.searchsorted(bounds, places, "right") - 1).tolist()):
+                record = records[number]
+                respelled[number] = Record(whole[bounds[number] : bounds[number + 1]], record.spans, record.extra)
         return respelled

@@ -32,7 +32,7 @@ def labelled(text, mention):
 def is_foreign(debris, text, mention, lang):
     units, (span,) = units_of(["", text], lang), labelled(text, mention).spans
     found = Matches(*units.locate(np.array([1]), np.array([span.start]), np.array([span.end])), np.array([0]))
-    return debris.foreign(units, found, lang).item()
+    return debris.foreign(units, found).item()
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,7 @@ def test_the_labels_say_what_is_debris():
     assert is_foreign(Debris.unlike(relics, "zh"), "藏于Normal", "Normal", "zh")
     assert not is_foreign(Debris.unlike(relics, "zh"), "藏于M50馆", "M50馆", "zh")
     assert not is_foreign(Debris.unlike([*relics, labelled("任职IBM", "IBM")], "zh"), "藏于Normal", "Normal", "zh")
+    assert is_foreign(Debris.unlike([*relics * 300, labelled("任职IBM", "IBM")], "zh"), "藏于Normal", "Normal", "zh")
     assert Debris.unlike(relics, "zh").markup
     assert not Debris.unlike([labelled("见http://a.example", "http://a.example")], "zh").markup
 
