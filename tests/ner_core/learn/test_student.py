@@ -95,7 +95,7 @@ def test_a_standing_teacher_has_no_say_on_a_name_that_was_corrected_since(learne
     def chances(spans, name):
         return {span[:3]: round(span.score, 2) for span in spans if span.text == name}
 
-    found = Tagger.load(job.upstream["teacher"].folder).tag(before)
+    found = Tagger.load(job.upstream["teacher"].folder).tag(list(before))
     mentions = ((record.text, span.text) for record in found for span in record.spans)
     text, name = next((t, name) for t, name in mentions if chances(before[t], name) != chances(own[t], name))
     # Every sentence that has the name is corrected, so that it is an entity nowhere.
