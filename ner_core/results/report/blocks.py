@@ -24,7 +24,7 @@ from ner_core.store.shards import ID
 LIMIT = 30_000_000  # in bytes before compression, of which a page keeps about half
 _PER_ROW = 20  # bytes for the numbers of a document, a mention or a cell
 # Past the limit, documents are held by rank: the newest week first, and within a week, or with no date, by lot.
-_LOTS, _UNDATED = 64, -(10**6)
+_LOTS, _UNDATED_WEEK = 64, -(10**6)
 
 
 class Held(NamedTuple):
@@ -59,7 +59,7 @@ class _Content(NamedTuple):
         return run_starts(*places)
 
     def ranks(self) -> Array:
-        days = pc.fill_null(self.documents["published"].cast(pa.int32()), _UNDATED).to_numpy()
+        days = pc.fill_null(self.documents["published"].cast(pa.int32()), 7 * _UNDATED_WEEK).to_numpy()
         lots = [number_for(id) % _LOTS for id in self.documents[ID].to_pylist()]
         return (days + 3) // 7 * _LOTS + np.array(lots, np.int32)
 
@@ -132,6 +132,6 @@ def held_blocks(shards: Sequence[Shard], totals: pa.Table, pieces: Pieces, limit
             )
             blocks.append(made.read_text("ascii"))
     week = (lowest - 1) // _LOTS
-    last_week = date(1970, 1, 1) + timedelta(7 * week - 3) if too_many.any() and 7 * week > _UNDATED else None
+    last_week = date(1970, 1, 1) + timedelta(7 * week - 3) if too_many.any() and week > _UNDATED_WEEK else None
     held = ranks >= lowest
     return Held(blocks, int(held.sum()), int(mentions[held].sum()), len(ranks), int(mentions.sum()), last_week)

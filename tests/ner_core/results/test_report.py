@@ -110,6 +110,14 @@ def test_a_full_page_holds_the_newest_and_says_what_it_leaves_out(finds, opened,
     )
 
 
+def test_a_full_page_of_undated_documents_holds_a_sample(corpus, opened, monkeypatch):
+    monkeypatch.setattr(report, "held_blocks", partial(held_blocks, limit=800))
+    made = corpus()
+    for number in range(30):
+        made.add(str(number), "现藏[MC 故宫]。", "[CRN 铜镜]")
+    expect(opened(made, "objects").locator("#left-out")).to_contain_text("leaves out")
+
+
 def test_the_chart_joins_only_promoted_models_on_one_dev_set(finds, monkeypatch):
     scores = [(0.9, "new", True), (0.1, "new", False), (0.8, "new", True), (0.99, "old", True)]
     history = [
