@@ -1,6 +1,6 @@
 """Texts as they come from pandas, and mentions as a data frame."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ner_core.corpus.records import Record, Span
@@ -21,10 +21,10 @@ def as_text(value: object) -> str:
 
 
 def each_of(texts: Iterable[Any]) -> Iterator[Any]:
-    """Going through a string would give its letters, and through a table or mapping its names."""
+    """Going through a string would give its letters, and through a table its names."""
     if isinstance(texts, str | bytes):
         raise TypeError("Give a list of texts; for one text, [text].")
-    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+    if hasattr(texts, "columns"):
         raise TypeError("Give the column that holds the texts, as in frame['text'], and not the whole table.")
     return iter(texts)
 

@@ -37,7 +37,6 @@ def test_a_column_gives_a_row_for_each_mention_under_its_own_index(tagger, kind)
     ("given", "message"),
     [
         (pd.DataFrame({"text": TEXTS}), "the column"),
-        ({"a": "b"}, "the column"),
         ("text", "one text"),
         ([3], "3 is a int"),
     ],
