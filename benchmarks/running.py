@@ -29,11 +29,11 @@ class Running:
     spellings: dict[str, Callable[[str], str]]
 
 
-def _with_pool(data: DataSet, texts: Sequence[str], documents: Sequence[Record]) -> DataSet:
+def _with_pool(data: DataSet, rows: Sequence[dict], documents: Sequence[Record]) -> DataSet:
     work, scored = data.work.with_name(f"{data.name}-running"), {document.text for document in documents}
     work.mkdir(parents=True, exist_ok=True)
     if not (file := work / "documents.jsonl").exists():
-        file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts if text not in scored))
+        file.write_text("".join(json.dumps(row) + "\n" for row in rows if row["text"] not in scored))
     return replace(data, work=work, config={**data.config, "sources": [{"files": file}], "pool": {"size": 100_000}})
 
 
@@ -41,7 +41,7 @@ def relic_documents(options: argparse.Namespace) -> Running:
     folder = options.data / "relics"
     documents = read_labels(folder / "running.jsonl", "zh")
     with gzip.open(folder / "documents.jsonl.gz", "rt", encoding="utf-8") as lines:
-        data = _with_pool(relics(options), [json.loads(line)["text"] for line in lines], documents)
+        data = _with_pool(relics(options), [json.loads(line) for line in lines], documents)
     return Running(data, documents, "CRN", {"Traditional": OpenCC("s2t").convert})
 
 
@@ -56,7 +56,9 @@ def dantri_articles(options: argparse.Namespace) -> Running:
         file.read_bytes().decode() for file in sorted(options.dantri.glob("*/*.txt")) if file.parent.name != "urls"
     ]
     spellings = {"lower case": in_lower_case, "capitals": str.upper, "no accents": without_accents}
-    return Running(_with_pool(vlsp(options), texts, documents), documents, "ORG", spellings)
+    return Running(
+        _with_pool(vlsp(options), [{"text": text} for text in texts], documents), documents, "ORG", spellings
+    )
 
 
 def _by_halves(tagger: Tagger, documents: list[Record]) -> list[Record]:
