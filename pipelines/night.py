@@ -18,7 +18,7 @@ from ner_core.stages.engine import Engine
 from ner_core.stages.findings import Finding, findings_of
 from ner_core.stages.pages import is_crawled, pages
 from ner_core.stages.stage import Options, Phase, Step
-from ner_core.stages.summary import Tally, summary_of
+from ner_core.stages.summary import NightTally, summary_of
 from pipelines.project import Project
 from pipelines.runs import claim_run, mark_as_cancelled, prune_runs
 
@@ -129,7 +129,7 @@ def run_night(
     with ExitStack() as held:
         for plan in plans:
             held.enter_context(plan.track.lock("night", wait=False))
-        before = [Tally.of(plan) for plan in plans]
+        before = [NightTally.of(plan) for plan in plans]
         try:
             for night in nights:
                 held.callback(night.engine.plan.track.paths.unfinished_night.unlink, missing_ok=True)

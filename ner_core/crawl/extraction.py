@@ -9,7 +9,7 @@ from unicodedata import normalize
 from ner_core.corpus.records import Document
 from ner_core.crawl.addresses import date_in
 from ner_core.crawl.layout import Pick
-from ner_core.crawl.sites import Link, Site
+from ner_core.crawl.sites import ListedLink, Site
 from ner_core.crawl.store import Page
 from ner_core.formats.markup import Element, decode, lines_of, parse, select
 
@@ -101,7 +101,7 @@ def _date(site: Site, value: str) -> date | None:
         return date_in(value)
 
 
-def _document(site: Site, link: Link, source: str) -> Document:
+def _document(site: Site, link: ListedLink, source: str) -> Document:
     root = parse(source)
     return Document(
         id=link.id,
@@ -115,8 +115,8 @@ def _document(site: Site, link: Link, source: str) -> Document:
 
 def extract(site: Site, body: bytes, url: str = "") -> Document:
     """The document in a page's bytes. Its text is empty where the layout finds none."""
-    return _document(site, (url and site.link(url)) or Link("", url), decode(body))
+    return _document(site, (url and site.link(url)) or ListedLink("", url), decode(body))
 
 
 def extract_page(site: Site, page: Page) -> Document:
-    return _document(site, Link(page.id, page.url, page.published), decode(page.body, page.content_type))
+    return _document(site, ListedLink(page.id, page.url, page.published), decode(page.body, page.content_type))

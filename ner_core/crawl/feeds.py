@@ -13,7 +13,7 @@ from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.faults import FetchError
 from ner_core.crawl.frontier import Period
 from ner_core.crawl.scout import Scout
-from ner_core.crawl.sites import Link
+from ner_core.crawl.sites import ListedLink
 
 
 def _day(stamp: str) -> date | None:
@@ -24,14 +24,14 @@ def _day(stamp: str) -> date | None:
         return date_in(stamp)
 
 
-def _dated(link: Link, entry: dict) -> Link:
+def _dated(link: ListedLink, entry: dict) -> ListedLink:
     """The day of a change stands in for the day of publication only where nothing else gives that."""
     published = _day(entry.get("published", "")) or link.published or _day(entry.get("updated", ""))
     changed = entry.get("updated_parsed")
     return link._replace(published=published, announced=timegm(changed) if changed else 0)
 
 
-def _note_gap(scout: Scout, links: list[Link]) -> None:
+def _note_gap(scout: Scout, links: list[ListedLink]) -> None:
     """If the item that was newest last time has left the feed, others may have come and gone unseen."""
     frontier = scout.frontier
     if frontier.newest_day and all(link.id != frontier.newest_id for link in links):

@@ -10,7 +10,7 @@ from ner_core.crawl.challenge import refuse_challenge
 from ner_core.crawl.faults import FetchError, NotFoundError
 from ner_core.crawl.frontier import Place
 from ner_core.crawl.scout import Scout
-from ner_core.crawl.sites import Link
+from ner_core.crawl.sites import ListedLink
 from ner_core.formats.markup import soup_of
 
 
@@ -18,7 +18,7 @@ class _Sheet(NamedTuple):
     """What one page of a listing says."""
 
     url: str
-    links: list[Link]
+    links: list[ListedLink]
     next_url: str | None
     page_count: int | None
 

@@ -12,7 +12,7 @@ from ner_core.crawl.download import Reply
 from ner_core.crawl.faults import FetchError, StopError
 from ner_core.crawl.fetcher import Fetcher
 from ner_core.crawl.frontier import Frontier, Period, Waiting
-from ner_core.crawl.sites import Link, Section, Site
+from ner_core.crawl.sites import ListedLink, Section, Site
 from ner_core.crawl.visits import Visits
 
 _MOST_FAULTS_IN_A_ROW = 5
@@ -70,7 +70,7 @@ class Scout:
         if self._faults_in_a_row[kind] >= _MOST_FAULTS_IN_A_ROW:
             raise StopError(f"{_MOST_FAULTS_IN_A_ROW} addresses failed in a row. The last was {error}")
 
-    def link(self, base: str, address: str, *, any_path: bool = False) -> Link | None:
+    def link(self, base: str, address: str, *, any_path: bool = False) -> ListedLink | None:
         """The page that `address` points to, if it is one of this domain's."""
         url = absolute(base, address)
         if url is None or (link := self.site.link(url)) is None:
@@ -80,12 +80,12 @@ class Scout:
             return None
         return link if any_path or re.search(self.section.paths, self.site.path(url)) else None
 
-    def in_window(self, links: Iterable[Link]) -> list[Link]:
+    def in_window(self, links: Iterable[ListedLink]) -> list[ListedLink]:
         """Those of the days asked for; a link with no date may be of any day."""
         first, last = self.window or Period()
         return [link for link in links if link.published is None or first <= link.published <= last]
 
-    def queue(self, links: Iterable[Link]) -> bool:
+    def queue(self, links: Iterable[ListedLink]) -> bool:
         """Queue the links, and say whether any was unknown when this crawl began."""
         self.found_any = True
         any_new = False
@@ -106,7 +106,7 @@ class Scout:
             any_new |= link.id in self._new
         return any_new
 
-    def _note_announcement(self, link: Link) -> None:
+    def _note_announcement(self, link: ListedLink) -> None:
         """Owe a stored page a visit if it is said to have changed since the last one."""
         visit = self.stored[link.id]
         # The site's own times are compared where there are two. Against ours, a bare day or a zone needs slack.

@@ -19,7 +19,7 @@ from ner_core.crawl.download import Reply
 from ner_core.crawl.faults import FetchError
 from ner_core.crawl.frontier import SITEMAPS, Period
 from ner_core.crawl.scout import Scout
-from ner_core.crawl.sites import Link, Sitemap
+from ner_core.crawl.sites import ListedLink, Sitemap
 
 _MAX_BYTES = 50 * 2**20  # the sitemap protocol's limit
 _ANY_TIME = Period()
@@ -68,7 +68,7 @@ def _month(found: re.Match[str]) -> Period:
         return _ANY_TIME
 
 
-def _possible_days(link: Link, changed: date | None, month: Period) -> Period:
+def _possible_days(link: ListedLink, changed: date | None, month: Period) -> Period:
     """A page is published between the day in its address, if any, and its last change, within its sitemap's month."""
     first, last = (day if day and month.overlaps(Period(day, day)) else None for day in (link.published, changed))
     if first:
@@ -86,7 +86,7 @@ class _Reading:
     def owed(self, period: Period) -> bool:
         return any(period.overlaps(owed) for owed in self.scout.frontier.periods)
 
-    def wanted(self, link: Link, changed: date | None, month: Period) -> bool:
+    def wanted(self, link: ListedLink, changed: date | None, month: Period) -> bool:
         """A page may be listed long after its lastmod, so all that is not history is taken whenever it is seen."""
         scout = self.scout
         if scout.window:

@@ -34,7 +34,7 @@ def _checked_template(template: str) -> str:
     return template
 
 
-class Link(NamedTuple):
+class ListedLink(NamedTuple):
     """A page worth keeping. Its id depends on neither host nor port."""
 
     id: str
@@ -134,13 +134,13 @@ class Site(Layout):
         short = self.short(url)
         return short if short.startswith("/") else path_of(url)
 
-    def link(self, url: str) -> Link | None:
+    def link(self, url: str) -> ListedLink | None:
         """The page at `url`, if the address has a page's form. The host is not checked."""
         path = self.path(url)
         if not (found := re.search(self.page, path)):
             return None
         groups = found.groupdict()
-        return Link(groups.get("id") or path, url, date_in(groups.get("date") or ""))
+        return ListedLink(groups.get("id") or path, url, date_in(groups.get("date") or ""))
 
 
 def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ner_core.formats.entry_columns import (
     EVERYDAY,
     FIRST_ENTRIES,
     NAMES,
-    Layout,
+    EntryLayout,
     cell_at,
     configured_layout,
     named_layout,
@@ -75,7 +75,7 @@ def _sheets_entries(
             sheet = as_word_list(sheet, lang, account)
         head = list(islice(sheet.rows, HEAD_ROWS))
         first_row = sheet.header or [text_of(cell) for _, cells in head[:1] for cell in cells]
-        layout: Layout | None
+        layout: EntryLayout | None
         if columns:
             layout = configured_layout(first_row, columns, type, sheet.name)
         else:
@@ -119,7 +119,7 @@ def _is_first_entry(header: Sequence[str], type: str | None, file: Path) -> bool
     return is_doubtful and (type or type_in_name(file)) != "dynasty"
 
 
-def _entries(rows: Iterator[Cells], layout: Layout, default_type: str) -> Iterator[Entry]:
+def _entries(rows: Iterator[Cells], layout: EntryLayout, default_type: str) -> Iterator[Entry]:
     """A column at a time, since millions of rows share a few thousand eras and museums."""
     seen = {at: set[str]() for at in layout.typed}
     while batch := [cells for _, cells in islice(rows, _BATCH)]:
@@ -152,7 +152,7 @@ def _column(batch: Sequence[Sequence[Any]], at: int) -> list[str]:
         return [cell_at(cells, at) for cells in batch]
 
 
-def _record(layout: Layout, header: Sequence[str] | None, account: Account) -> None:
+def _record(layout: EntryLayout, header: Sequence[str] | None, account: Account) -> None:
     places = {type: at for at, type in layout.typed.items()} | {"entries": layout.word, "types": layout.label}
     account.used |= {
         role: cell_at(header or (), at) or f"column {at + 1}" for role, at in places.items() if at is not None

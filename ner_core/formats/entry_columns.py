@@ -35,7 +35,7 @@ FIRST_ENTRIES = frozenset({*keys_of("时代, era, period"), *_ROLES["type"]})
 
 
 @dataclass
-class Layout:
+class EntryLayout:
     """The columns that are read, by their places."""
 
     typed: dict[int, str] = field(default_factory=dict)  # each with the type of all its entries
@@ -43,7 +43,7 @@ class Layout:
     label: int | None = None
 
 
-def configured_layout(header: Sequence[str], columns: Mapping[str, str], type: str | None, where: str) -> Layout:
+def configured_layout(header: Sequence[str], columns: Mapping[str, str], type: str | None, where: str) -> EntryLayout:
     places = {}
     for role, name in columns.items():
         if (found := chosen_column(name, header)) is None:
@@ -55,11 +55,11 @@ def configured_layout(header: Sequence[str], columns: Mapping[str, str], type: s
         raise EvertagError(f"{where}: `columns` must say which column holds the entries, as in {{text: 名称}}.")
     is_catalogue = label is None and {"dynasty", "museum"} & {*typed.values()}
     if word is not None and (type or is_catalogue):
-        return Layout({word: type or "relic", **typed})
-    return Layout(typed, word, label)
+        return EntryLayout({word: type or "relic", **typed})
+    return EntryLayout(typed, word, label)
 
 
-def named_layout(header: Sequence[str], head: Sequence[Cells], type: str | None) -> Layout | None:
+def named_layout(header: Sequence[str], head: Sequence[Cells], type: str | None) -> EntryLayout | None:
     """By the usual names. None where those do not say which column holds the entries."""
 
     def place(keys: Sequence[str]) -> int | None:
@@ -72,27 +72,27 @@ def named_layout(header: Sequence[str], head: Sequence[Cells], type: str | None)
         era = loose if _holds_eras(head, loose) else None
     others = {at: role for at, role in ((era, "dynasty"), (museum, "museum")) if at is not None}
     if type and (own := [at for at, role in others.items() if role == type]):
-        return Layout({own[0]: type})
+        return EntryLayout({own[0]: type})
     if name is None:
         if type and len(unnamed := {*wordy} - others.keys()) == 1 and others:
-            return Layout(dict.fromkeys(unnamed, type))
+            return EntryLayout(dict.fromkeys(unnamed, type))
         lists_museums = era is None and wordy[:1] == [place(_MUSEUM)]  # with their addresses, say
         if not others or not (lists_museums or {*wordy} <= others.keys()):
             return None  # rather than a catalogue without its relics
-        return Layout(dict.fromkeys(others, type) if type and len(others) == 1 else others)
+        return EntryLayout(dict.fromkeys(others, type) if type and len(others) == 1 else others)
     if relic is not None or (others and type in (None, "relic") and name != place(_NO_RELIC)):
-        return Layout({name: type or "relic", **others})
-    return Layout({name: type}) if type else Layout({}, name, label)
+        return EntryLayout({name: type or "relic", **others})
+    return EntryLayout({name: type}) if type else EntryLayout({}, name, label)
 
 
-def unnamed_layout(head: Sequence[Cells], type: str | None) -> Layout | None:
+def unnamed_layout(head: Sequence[Cells], type: str | None) -> EntryLayout | None:
     """A word list: an entry and perhaps its type, beside any columns of numbers."""
     word, *others = wordy_columns(head) or [0]
     if len(others) > 1:
         return None
     if others and 2 * _distinct(head, word) <= _distinct(head, others[0]):  # types repeat, and entries do not
         word, others = others[0], [word]
-    return Layout({word: type}) if type else Layout({}, word, others[0] if others else None)
+    return EntryLayout({word: type}) if type else EntryLayout({}, word, others[0] if others else None)
 
 
 def _distinct(head: Sequence[Cells], column: int) -> int:

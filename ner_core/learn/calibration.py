@@ -20,7 +20,7 @@ _EVIDENCE = 2  # the mistakes that a cut-off must save on dev, for each step in 
 _RICHER = 1.5  # a dev set with this many times the pool's mentions a character was not drawn at random
 
 
-def dev_sample(dev: Sequence[Record]) -> Sequence[Record]:
+def part_of_dev(dev: Sequence[Record]) -> Sequence[Record]:
     return dev[:: len(dev) // _ENOUGH_RECORDS + 1]
 
 
@@ -39,7 +39,7 @@ def fitted_temperature(tagger: Tagger, dev: Sequence[Record]) -> float:
 
     A network that has learned few labels by heart is far too sure of itself.
     """
-    sample = tagger.featurizer.sentences(dev_sample(dev)).records
+    sample = tagger.featurizer.sentences(part_of_dev(dev)).records
 
     def error(temperature: float) -> float:
         verdicts = _verdicts(replace(tagger, temperature=temperature), sample)

@@ -9,10 +9,10 @@ from safetensors.numpy import load_file
 
 from ner_core.learn.calibration import (
     LOWEST_CUT_OFF,
-    dev_sample,
     fitted_cut_offs,
     fitted_temperature,
     is_like_running_text,
+    part_of_dev,
 )
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import OUTCOME, Artifact, Job
@@ -49,7 +49,7 @@ def _calibrated(job: Job, card: dict[str, Any]) -> dict[str, Any]:
         quick = replace(quick, cut_offs=fitted_cut_offs(quick, dev))
         if careful:
             slower = replace(Tagger.load(job.folder, careful=True), temperature=quick.temperature)
-            card = card | {"careful": careful | {"cut_offs": fitted_cut_offs(slower, dev_sample(dev))}}
+            card = card | {"careful": careful | {"cut_offs": fitted_cut_offs(slower, part_of_dev(dev))}}
     return card | {"temperature": quick.temperature, "cut_offs": quick.cut_offs}
 
 

@@ -19,8 +19,8 @@ from ner_core.progress import Progress
 OUTCOME = "outcome.json"
 
 
-class UnavailableError(EvertagError):
-    """A stage cannot get something from outside, such as an encoder. Later stages do without it."""
+class NoEncoderError(EvertagError):
+    """A stage cannot get its pretrained encoder. Later stages do without it."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.errors import DamagedError
-from ner_core.learn.calibration import dev_sample, mention_rates
+from ner_core.learn.calibration import mention_rates, part_of_dev
 from ner_core.learn.candidate import best_tagger
 from ner_core.learn.consensus import consensus, fitted_weight
 from ner_core.learn.corrections import LEARNED, Corrections, corrected_phrases
@@ -24,7 +24,7 @@ _SAVE_EVERY = 1000
 _VETO, _LEAST_PART = 0.6, 0.1  # the first teacher's part in the mean, with the richest labels and the dullest
 
 
-class Labelled(NamedTuple):
+class LabelledPool(NamedTuple):
     rich: list[Record]  # sentences in which either teacher sees a mention, whatever the two then agree on
     dull: list[Record]
     whole: list[Record]  # all of the pool, with the best labels that each sentence has
@@ -66,7 +66,7 @@ def _usual_weight(gold: Sequence[Record], found: Sequence[Guess]) -> float:
 
 def _weight_of(transformer: Tagger, first: Tagger, found: Sequence[Guess], job: Job) -> float:
     """Judged on today's dev set: a teacher may have stood since that was another."""
-    usual, dev = _usual_weight(job.inputs.gold, found), dev_sample(job.inputs.held_out)
+    usual, dev = _usual_weight(job.inputs.gold, found), part_of_dev(job.inputs.held_out)
     if not dev:
         return usual
     own, other = ([guess.soft for guess in guesses(tagger, dev)] for tagger in (first, transformer))
@@ -78,7 +78,7 @@ def _corrections(job: Job, transformer: Tagger) -> Corrections:
     return Corrections(corrected_phrases(transformer, read_records(file) if file.exists() else gold, gold))
 
 
-def labelled_pool(job: Job) -> Labelled:
+def labelled_pool(job: Job) -> LabelledPool:
     temperature = job.recipe.student.temperature
     *_, (first_name, made) = ((name, made) for name, made in job.upstream.items() if name != "teacher")
     first, pool = replace(best_tagger(made), temperature=temperature), sample_pool(job.inputs, job.recipe.student.pool)
@@ -101,4 +101,4 @@ def labelled_pool(job: Job) -> Labelled:
     by_transformer = sum(record.text in second for record in pool)
     # The weaker teacher's mentions would outvote the stronger's, so they only make up a shortfall.
     shortfall = max(_ENOUGH - by_transformer, 0) if weight else len(unchecked)
-    return Labelled(rich + unchecked[:shortfall], dull, rich + dull + unchecked, by_transformer, weight)
+    return LabelledPool(rich + unchecked[:shortfall], dull, rich + dull + unchecked, by_transformer, weight)

@@ -5,7 +5,7 @@ from typing import Any
 
 from ner_core.learn.calibration import cut_offs_by_rate, mention_rates
 from ner_core.learn.job import Job
-from ner_core.learn.labelling import Labelled, labelled_pool
+from ner_core.learn.labelling import LabelledPool, labelled_pool
 from ner_core.learn.lesson import Lesson
 from ner_core.learn.outcomes import Outcome
 from ner_core.learn.supervised import design_for, scored, with_swapped
@@ -16,7 +16,7 @@ _MENTION_BONUS = 20  # a large pool's commonest features are everyday word pairs
 _QUICK_CUT_OFF, _CAREFUL_CUT_OFF = 0.3, 0.45  # for a type that is as common in running text as in the labels
 
 
-def _reading_rules(job: Job, pool: Labelled, labels: tuple[str, ...]) -> dict[str, Any]:
+def _reading_rules(job: Job, pool: LabelledPool, labels: tuple[str, ...]) -> dict[str, Any]:
     """For the model's card: the cut-offs that the pool's mention rates call for, and how to read carefully."""
     in_gold = mention_rates(job.inputs.gold)
     labelled = {label: in_gold[label] for label in labels}

@@ -7,7 +7,7 @@ from ner_core.corpus.records import Lang
 from ner_core.errors import EvertagError
 from ner_core.learn.corrections import LEARNED
 from ner_core.learn.encoders import encoder_name, is_at_hand, is_folder, why_unavailable
-from ner_core.learn.job import Job, UnavailableError
+from ner_core.learn.job import Job, NoEncoderError
 from ner_core.learn.lesson import Lesson
 from ner_core.learn.neural.network import Pretrained
 from ner_core.learn.neural.settings import NetworkSettings
@@ -25,14 +25,14 @@ _MOST_DULL = 0.8  # sentences with no mention, for each that has one
 def load_encoder(settings: Teacher, lang: Lang) -> Transformer:
     name = encoder_name(settings, lang)
     if reason := why_unavailable(name):
-        raise UnavailableError(reason)
+        raise NoEncoderError(reason)
     at_hand = is_at_hand(name)
     try:
         return Transformer(name, settings.layers, settings.frozen_share, offline=at_hand)
     except Exception as error:  # from the hub client, torch, safetensors or a tokenizer, which share no base class
         if is_folder(name) or is_at_hand(name):
             raise EvertagError(f"The teacher {name} cannot be loaded as a text encoder: {error}") from error
-        raise UnavailableError(f"the hub did not give all of {name} ({type(error).__name__})") from error
+        raise NoEncoderError(f"the hub did not give all of {name} ({type(error).__name__})") from error
 
 
 def _lessons(job: Job) -> list[Lesson]:

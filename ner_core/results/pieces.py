@@ -24,7 +24,7 @@ def state_of(file: Path | None) -> tuple[int, ...] | None:
 
 
 @dataclass
-class Pieces:
+class PieceCache:
     folder: Path
     tool: str
     known: dict[str, str]
@@ -61,12 +61,12 @@ class Pieces:
 
 
 @contextmanager
-def kept_pieces(folder: Path, tool: str, also_in: Sequence[Path] = ()) -> Iterator[Pieces]:
+def kept_pieces(folder: Path, tool: str, also_in: Sequence[Path] = ()) -> Iterator[PieceCache]:
     """Afterwards, `folder` and the folders `also_in` hold only the pieces that were asked for."""
     index, known = folder / "index.json", {}
     with suppress(FileNotFoundError, EvertagError):  # with no index, every piece is made again
         known = read_json(index)["pieces"]
-    pieces = Pieces(folder, tool, known)
+    pieces = PieceCache(folder, tool, known)
     yield pieces
     for path in sorted((path for root in (folder, *also_in) for path in root.rglob("*")), reverse=True):
         if path.is_dir() and not any(path.iterdir()):

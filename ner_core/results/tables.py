@@ -17,7 +17,7 @@ from ner_core.results.objects import proposals
 from ner_core.results.objects.choice import Learned, chosen, examples_in, learn
 from ner_core.results.objects.columns import Column
 from ner_core.results.objects.table import object_rows
-from ner_core.results.pieces import Pieces, state_of
+from ner_core.results.pieces import PieceCache, state_of
 from ner_core.results.settling import RULED, Settled, Summary, of_entities, settle, summary_of
 from ner_core.results.shards import Shard, read_or_empty
 from ner_core.results.spreadsheet import spreadsheet_lines
@@ -39,13 +39,13 @@ _WORKING = {*LINK.names, "sentence_key", "credit"}
 _LINE = ""  # the column of an object's line in the CSV file, which no user's column can be named
 
 
-class Sheet(NamedTuple):
+class ResultSheet(NamedTuple):
     table: pa.Table
     lines: pa.ChunkedArray | None = None  # as `spreadsheet_lines` would make them
 
 
 class Tables(NamedTuple):
-    sheets: dict[str, Sheet]
+    sheets: dict[str, ResultSheet]
     mention_files: list[Path]
     unused_rules: list[Rule]
     examples: int
@@ -55,7 +55,7 @@ def _proposed(shard: Shard) -> pa.Table:
     return read_or_empty(shard.proposals, proposals.SCHEMA)
 
 
-def _kept_summary(pieces: Pieces, name: str, made_from: object, rows: Callable[[], pa.Table]) -> Summary:
+def _kept_summary(pieces: PieceCache, name: str, made_from: object, rows: Callable[[], pa.Table]) -> Summary:
     summary = cache(lambda: summary_of(rows()))
 
     def kept(part: str) -> pa.Table:
@@ -85,7 +85,7 @@ def _object_rows(
     return rows.append_column(_LINE, spreadsheet_lines(rows))
 
 
-def _objects(shards: Sequence[Shard], columns: Sequence[Column], linkers: Linkers, pieces: Pieces) -> Sheet:
+def _objects(shards: Sequence[Shard], columns: Sequence[Column], linkers: Linkers, pieces: PieceCache) -> ResultSheet:
     def rows(shard: Shard) -> pa.Table:
         documents = read_table(shard.documents, [ID, "url"])
         return _object_rows(documents, read_table(shard.cells), shard.domain, columns, linkers)
@@ -97,10 +97,10 @@ def _objects(shards: Sequence[Shard], columns: Sequence[Column], linkers: Linker
         parts.append(pieces.table(f"{shard.name}.objects", made_from, partial(rows, shard)))
     table = pa.concat_tables(parts)
     table = table.take(pc.sort_indices(table, [("domain", "ascending"), (ID, "ascending")]))
-    return Sheet(table.drop_columns(_LINE), table[_LINE])
+    return ResultSheet(table.drop_columns(_LINE), table[_LINE])
 
 
-def _learned(shards: Sequence[Shard], pieces: Pieces) -> Learned:
+def _learned(shards: Sequence[Shard], pieces: PieceCache) -> Learned:
     def examples(shard: Shard) -> pa.Table:
         return examples_in(_proposed(shard))
 
@@ -109,7 +109,7 @@ def _learned(shards: Sequence[Shard], pieces: Pieces) -> Learned:
     )
 
 
-def make_tables(shards: Sequence[Shard], linkers: Linkers, columns: Sequence[Column], pieces: Pieces) -> Tables:
+def make_tables(shards: Sequence[Shard], linkers: Linkers, columns: Sequence[Column], pieces: PieceCache) -> Tables:
     """Also writes each shard's `mentions` and `cells`, if they have changed."""
     tagged = [shard for shard in shards if shard.links.exists()]
     described = [shard for shard in shards if shard.has_objects]
@@ -140,9 +140,9 @@ def make_tables(shards: Sequence[Shard], linkers: Linkers, columns: Sequence[Col
 
     counted = corpus.entities, counts.in_order(corpus.entities), corpus.mentions
     sheets = {
-        "counts": Sheet(counts.counts_table(*counted, pa.array(domains, pa.string()))),
-        "totals": Sheet(counts.totals_table(*counted, corpus.cells)),
-        "weeks": Sheet(counts.weeks_table(*counted, pa.array(domains, pa.string()))),
+        "counts": ResultSheet(counts.counts_table(*counted, pa.array(domains, pa.string()))),
+        "totals": ResultSheet(counts.totals_table(*counted, corpus.cells)),
+        "weeks": ResultSheet(counts.weeks_table(*counted, pa.array(domains, pa.string()))),
     }
     if columns:
         sheets["objects"] = _objects(described, columns, linkers, pieces)

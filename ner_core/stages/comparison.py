@@ -19,7 +19,7 @@ from ner_core.tagging.tagger import Tagger
 _POOL_SAMPLE = 2000
 
 
-class Mention(NamedTuple):
+class DevMention(NamedTuple):
     text: str
     label: str
     right: bool | None  # None without a dev set
@@ -38,18 +38,18 @@ class Change(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     inputs: dict[str, tuple[str | None, str | None]]  # those that differ
-    gained: Counter[Mention]
-    lost: Counter[Mention]
+    gained: Counter[DevMention]
+    lost: Counter[DevMention]
     changes: list[Change]  # empty without a dev set
     left_out: int  # dev sentences that either model learned
 
 
-def _only_in(these: Sequence[Record], those: Sequence[Record], gold: Sequence[Record]) -> Counter[Mention]:
-    found: Counter[Mention] = Counter()
+def _only_in(these: Sequence[Record], those: Sequence[Record], gold: Sequence[Record]) -> Counter[DevMention]:
+    found: Counter[DevMention] = Counter()
     for index, (this, that) in enumerate(zip(these, those, strict=True)):
         others, right = ({span[:3] for span in record.spans} for record in (that, gold[index] if gold else that))
         found.update(
-            Mention(span.text, span.label, span[:3] in right if gold else None)
+            DevMention(span.text, span.label, span[:3] in right if gold else None)
             for span in this.spans
             if span[:3] not in others
         )

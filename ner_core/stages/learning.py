@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import dev_report
-from ner_core.learn.job import OUTCOME, Artifact, Inputs, Job, Run, UnavailableError
+from ner_core.learn.job import OUTCOME, Artifact, Inputs, Job, NoEncoderError, Run
 from ner_core.learn.outcomes import Outcome
 from ner_core.learn.recipes import Recipe
 from ner_core.stages.dictionary import DictionaryResult
@@ -141,7 +141,7 @@ class Learning:
         )
         try:
             return self._made(work, self._job(work, inputs, version, {}, {}, earlier), material)
-        except UnavailableError as error:
+        except NoEncoderError as error:
             if kept:
                 return kept.model_copy(update={"summary": f"{kept.version} stands: {error}", "unfinished": True})
             return self.result(version=NO_VERSION, summary=str(error), unfinished=True)

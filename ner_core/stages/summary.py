@@ -14,14 +14,14 @@ from ner_core.stages.ledger import Ledger
 from ner_core.stages.plan import Plan
 
 
-class Tally(NamedTuple):
+class NightTally(NamedTuple):
     documents: int
     mentions: int
     candidate: str | None
     champion: str | None
 
     @classmethod
-    def of(cls, plan: Plan) -> "Tally":
+    def of(cls, plan: Plan) -> "NightTally":
         steps = plan.steps(plan.by_name["documents"], plan.by_name["entities"])
         results = list(map(Ledger(plan.track.paths).result, steps))
         documents = sum(one.documents for one in results if isinstance(one, DocumentsResult))
@@ -31,7 +31,7 @@ class Tally(NamedTuple):
         return cls(documents, mentions, None, None)
 
 
-def _model_news(plan: Plan, before: Tally, now: Tally) -> str:
+def _model_news(plan: Plan, before: NightTally, now: NightTally) -> str:
     chosen = Ledger(plan.track.paths).result(plan.step("champion"))
     decision = chosen.decision if isinstance(chosen, ChampionResult) else ""
     if now.champion != before.champion:
@@ -41,8 +41,8 @@ def _model_news(plan: Plan, before: Tally, now: Tally) -> str:
     return f"No new model; {now.champion} stays." if now.champion else "There is no model yet."
 
 
-def summary_of(plan: Plan, before: Tally, findings: Sequence[Finding]) -> str:
-    now, name = Tally.of(plan), plan.track.name
+def summary_of(plan: Plan, before: NightTally, findings: Sequence[Finding]) -> str:
+    now, name = NightTally.of(plan), plan.track.name
     levels = Counter(finding.level for finding in findings if finding.track == name)
     found = ", ".join(f"{count} {level}{'s' * (count > 1)}" for level, count in levels.items()) or "none"
     return (

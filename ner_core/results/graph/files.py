@@ -11,7 +11,7 @@ from ner_core.results.arrays import looked_up
 from ner_core.results.graph import cidoc, neo4j
 from ner_core.results.lines import joined, write_parts
 from ner_core.results.objects.columns import Column
-from ner_core.results.pieces import Pieces
+from ner_core.results.pieces import PieceCache
 from ner_core.results.shards import Shard, read_or_empty
 from ner_core.results.tables import MENTIONS
 from ner_core.store.files import remove
@@ -47,7 +47,7 @@ def _piece(kind: str, shard: Shard, columns: Sequence[Column]) -> bytes:
 
 
 def write_graph(
-    folder: Path, track: str, shards: Sequence[Shard], totals: pa.Table, columns: Sequence[Column], pieces: Pieces
+    folder: Path, track: str, shards: Sequence[Shard], totals: pa.Table, columns: Sequence[Column], pieces: PieceCache
 ) -> list[Path]:
     def of_shards(kind: str, chosen: Sequence[Shard]) -> list[Path]:
         return [

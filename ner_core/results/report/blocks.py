@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ner_core.corpus.hashing import Array
 from ner_core.results.arrays import as_array, codes_of, looked_up, number_for, run_starts
 from ner_core.results.counts import APART
-from ner_core.results.pieces import Pieces
+from ner_core.results.pieces import PieceCache
 from ner_core.results.shards import Shard, read_or_empty
 from ner_core.results.tables import CELLS, MENTIONS
 from ner_core.store.parquet import read_table
@@ -115,7 +115,7 @@ def _block(shard: Shard, lowest_rank: int, totals: pa.Table) -> bytes:
     return base64.b64encode(gzip.compress(whole, 5, mtime=0))
 
 
-def held_blocks(shards: Sequence[Shard], totals: pa.Table, pieces: Pieces, limit: int = LIMIT) -> Held:
+def held_blocks(shards: Sequence[Shard], totals: pa.Table, pieces: PieceCache, limit: int = LIMIT) -> Held:
     weighed = [pieces.table(f"{one.name}.weights", one.results_state, partial(_weights, one)) for one in shards]
     if not weighed:
         return Held([], 0, 0, 0, 0, None)

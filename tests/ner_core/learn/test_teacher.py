@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from ner_core import EvertagError, Record
-from ner_core.learn.job import UnavailableError
+from ner_core.learn.job import NoEncoderError
 from ner_core.learn.neural.eight_bits import export_in_eight_bits
 from ner_core.learn.neural.transformer import Transformer
 from ner_core.learn.recipes import Teacher
@@ -148,14 +148,14 @@ def hub(encoder, tmp_path, monkeypatch):
 
 def test_a_hub_that_refuses_is_asked_once(hub):
     hub.refused, hub.status = "", 503
-    with pytest.raises(UnavailableError, match="the hub did not give it"):
+    with pytest.raises(NoEncoderError, match="the hub did not give it"):
         load_encoder(Teacher(name="some/encoder"), "zh")
     assert [path for path in hub.asked if "some/encoder" in path] == ["/some/encoder/resolve/main/config.json"]
 
 
 def test_refused_weights_are_unavailable_and_an_encoder_once_had_needs_no_hub(hub):
     hub.refused = ".safetensors"
-    with pytest.raises(UnavailableError, match="did not give all"):
+    with pytest.raises(NoEncoderError, match="did not give all"):
         load_encoder(Teacher(name="some/encoder"), "zh")
     hub.refused = ()
     load_encoder(Teacher(name="some/encoder"), "zh")

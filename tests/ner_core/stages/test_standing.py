@@ -4,7 +4,7 @@ import pytest
 
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.learn import teacher
-from ner_core.learn.job import UnavailableError
+from ner_core.learn.job import NoEncoderError
 from ner_core.learn.outcomes import Outcome
 
 
@@ -31,7 +31,7 @@ def hub(monkeypatch):
 
     def fine_tune(job):
         if not state["up"]:
-            raise UnavailableError("the hub is down")
+            raise NoEncoderError("the hub is down")
         return Outcome()
 
     state = {"up": True}
