@@ -44,7 +44,7 @@ def test_after_a_stop_every_round_says_why_and_the_base_model_stands(learner, ch
 
 
 def test_soft_labels_hold_the_best_mentions_and_their_rivals(learner, starter_inputs):
-    tagger = replace(Tagger.load(learner("fast", "zh").ensure("candidate").path), temperature=2)
+    tagger = replace(Tagger.load(learner("fast", "zh").ensure("base_model").path), temperature=2)
     records, rivals = starter_inputs["zh"].held_out, 0
     for found, tagged in zip(guesses(tagger, records), tagger.stream(records), strict=True):
         assert [span[:3] for span in found.record.spans] == [span[:3] for span in tagged.spans]
