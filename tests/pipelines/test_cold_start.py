@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from ner_core import Tagger
 
 
+@pytest.mark.slow
 def test_a_track_with_no_labels_learns_from_its_dictionary_and_fields_until_it_has_some(bench):
     with bench.config() as config:
         track = config["tracks"].pop("relics")

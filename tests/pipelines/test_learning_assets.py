@@ -69,7 +69,7 @@ def test_a_snapshot_goes_stale_with_its_own_and_earlier_domains_only(bench, site
 def test_the_student_follows_its_first_teachers_rounds(bench):
     first = {"training": {"max_steps": 10, "checks": 1}, "self_training": {"rounds": 1, "steps": 2}}
     night_with(bench, "best", first_teacher=first, teacher={"name": "none"}, student={"max_steps": 10, "checks": 1})
-    assert bench.latest("student")["labelled_by/self_training"] > 0
+    assert bench.latest("student")["sentences"] > 0 == bench.latest("student")["labelled_by/teacher"]
     assert bench.latest("candidate")["from"].startswith("student")
 
 

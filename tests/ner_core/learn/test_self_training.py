@@ -17,6 +17,7 @@ def guess(probability, *labels):
     return Guess(record, probability, record, 9)
 
 
+@pytest.mark.slow
 def test_a_round_asked_for_alone_comes_out_as_in_a_serial_run(learner, tmp_path):
     serial = learner("scrner", "zh", ROUNDS)
     first, second = (serial.ensure("self_training", key) for key in "12")
