@@ -160,9 +160,10 @@ def trial(
     shutil.copytree(case.before, project, symlinks=True)
     loads: list[str] = []
     with champion_in_use(project, loads):
-        if (moment := fault(project, case, share)) is None:
-            return trial(case, fault, share * 0.8, project)
-        finish(project)
+        if (moment := fault(project, case, share)) is not None:
+            finish(project)
+    if moment is None:  # only now may the project be removed, since its champion was in use
+        return trial(case, fault, share * 0.8, project)
     found, wanted = tables_of(project), tables_of(case.after)
     if differing := sorted(name for name in found | wanted if found.get(name) != wanted.get(name)):
         raise FaultError(f"After a fault in the {case.name} ({moment}), these differ: {differing}")
