@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ner_core import Tagger
@@ -17,5 +19,11 @@ def test_a_transformer_teaches_english_and_reads_it_carefully(learner, encoder):
     settings = {"first_teacher": QUICK, "teacher": teacher, "student": {"max_steps": 150}}
     learning = learner("best", "en", settings, dev=None)
     assert learning.ensure("student").outcome.details["labelled_by/teacher"] > 0
-    (record,) = Tagger.load(learning.ensure("candidate").path, careful=True).tag(["The ferry sails to Gull Island."])
-    assert [span[2:4] for span in record.spans] == [("LOC", "Gull Island")]
+    tagger = Tagger.load(learning.ensure("candidate").path, careful=True)
+    # This encoder knows no English, so it reads every sentence but has little say.
+    careful = replace(tagger, rereading=tagger.rereading._replace(doubt=0, weight=0.01))
+    quick, reread = (
+        one.tag(["The ferry sails to Gull Island."])[0] for one in (replace(tagger, rereading=None), careful)
+    )
+    assert [span[2:4] for span in reread.spans] == [span[2:4] for span in quick.spans] == [("LOC", "Gull Island")]
+    assert reread.spans[0].score != quick.spans[0].score
