@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ner_core.corpus.record_tables import read_records
-from ner_core.errors import EvertagError
+from ner_core.errors import DamagedError, EvertagError
 from ner_core.review.contender import Contender
 from ner_core.review.scored import Scored
 from ner_core.review.verdict import Verdict, verdict
@@ -90,12 +90,29 @@ def with_gate(candidate: Learning) -> Stage:
 def _mend(track: Track, version: str) -> None:
     """Copy a damaged model in again if its stage still has it. Otherwise say which file is damaged."""
     folder, trained = track.registry.folder(version), track.paths.learning / "candidate" / version
+    with suppress(DamagedError):
+        if (folder / DIGESTS).exists():
+            return check_digests(folder)
     if (trained / DIGESTS).exists():
         track.registry.keep_copy(trained)
     if not (folder / DIGESTS).exists():  # the first release wrote none
         Tagger.load(folder)
         write_digests(folder)
     check_digests(folder)
+
+
+def _chosen(track: Track, labels: LabelsResult | None, candidate: LearningResult | None) -> tuple[str, str, bool]:
+    """The version to use, whose files have been checked; why; and whether it is the best so far."""
+    pinned, standing = track.registry.pinned, track.registry.champion
+    if not pinned and labels and candidate and candidate.inputs["labels"] == labels.version:
+        passed, decision, is_best = _judge(track, candidate.version, labels)
+        return standing if standing and not passed else candidate.version, decision, is_best
+    if not (version := pinned or standing):
+        raise NotReadyError("No model has been trained yet. Materialise `candidate` first.")
+    _mend(track, version)
+    if pinned:
+        return version, "Pinned until `evertag promote --release`.", False
+    return version, "No candidate has learned from the present labels.", False
 
 
 @stage(
@@ -111,16 +128,7 @@ def champion(work: Work) -> ChampionResult:
     track, registry = work.track, work.track.registry
     labels, candidate = work.find(LabelsResult), work.find(LearningResult)
     with track.lock("models"):
-        version, decision = registry.champion, "No candidate has learned from the present labels."
-        is_best = False
-        if registry.pinned:
-            version, decision = registry.pinned, "Pinned until `evertag promote --release`."
-        elif labels and candidate and candidate.inputs["labels"] == labels.version:
-            passed, decision, is_best = _judge(track, candidate.version, labels)
-            version = candidate.version if passed else version
-        if not version:
-            raise NotReadyError("No model has been trained yet. Materialise `candidate` first.")
-        _mend(track, version)
+        version, decision, is_best = _chosen(track, labels, candidate)
         registry.crown(version, is_best)
         dev = scored(track, version, "dev", labels.dev_file if labels else None)
         test = scored(track, version, "test", labels.test_file if labels else None)
