@@ -75,9 +75,7 @@ def engine_of(folder: Path, model: Path, settings: Row) -> Engine:
     @stage("gate", code=1, settings=lambda _: version)
     def champion(work: Work) -> ChampionResult:
         shutil.copytree(model, track.registry.folder(version), dirs_exist_ok=True)
-        return ChampionResult.model_construct(
-            version=version, summary="", decision="", inputs={}, dev_f1=None, dev_f1_by_type={}
-        )
+        return ChampionResult(version=version, summary="", decision="", inputs={})
 
     stages = plan_of(track).by_name | {"champion": champion}
     return Engine(Plan(track, [stages[name] for name in (*TAGGING, *RESULTS)]))

@@ -129,10 +129,6 @@ class Names:
             for key, label in zip(spelling_keys(texts, self.lang), labels, strict=True)
         ]
 
-    def names_of(self, texts: Sequence[str], labels: Sequence[str]) -> list[str]:
-        """What each mention is counted as."""
-        return [listed or text for listed, text in zip(self.listed_names(texts, labels), texts, strict=True)]
-
     def concern(self, texts: Sequence[str]) -> list[bool]:
         """Whether any rule is about each text."""
         return [key in self._by_text for key in spelling_keys(texts, self.lang)] if self.rules else [False] * len(texts)

@@ -24,7 +24,9 @@ def read(tmp_path):
 
 def test_aliases_follow_chains_and_keep_to_their_type(read):
     names = read("别名表\n\n别名;类型;规范名\n大清;;清代\n清代;crd;清\n", encoding="gbk")
-    assert names.names_of(["大清", "清代", "清代", "明"], ["CRD", "CRD", "LOC", "CRD"]) == ["清", "清", "清代", "明"]
+    texts = ["大清", "清代", "清代", "明"]
+    listed = names.listed_names(texts, ["CRD", "CRD", "LOC", "CRD"])
+    assert [name or text for name, text in zip(listed, texts, strict=True)] == ["清", "清", "清代", "明"]
 
 
 def test_any_spelling_matches_but_a_common_word_is_not_a_name(read):
