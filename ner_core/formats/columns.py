@@ -28,6 +28,10 @@ def _column_named(keys: tuple[str, ...], header: tuple[str, ...]) -> str | None:
     return next((names[key] for key in keys if key in names), None)
 
 
+def missing_column(where: str, name: str, header: Sequence[str]) -> str:
+    return f"{where} has no {name!r}. Under `columns`, choose from: {', '.join(header[:30])}."
+
+
 def chosen_column(name: str, header: Collection[str]) -> str | None:
     """The column that the user named: as it is spelt, or else in another letter case, width or spacing."""
     return name if name in header else column_named([key_of(name)], header)

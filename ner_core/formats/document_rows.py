@@ -10,7 +10,7 @@ from ner_core.corpus.records import Document
 from ner_core.errors import EvertagError
 from ner_core.formats.account import Account
 from ner_core.formats.binary_tables import text_of
-from ner_core.formats.columns import ID, TEXT, TITLE, chosen_column, column_named, key_of, keys_of
+from ner_core.formats.columns import ID, TEXT, TITLE, chosen_column, column_named, key_of, keys_of, missing_column
 from ner_core.formats.dates import DateColumn
 from ner_core.formats.input_file import InputFile, open_file
 from ner_core.formats.json_rows import Row
@@ -107,7 +107,7 @@ def _parts(file: InputFile, columns: Columns) -> Iterator[tuple[str, Row, list[s
     for where, row in file.rows(columns.keys_of("text"), others, whole=True):
         part_names, field_names = names_in(tuple(row))
         if (text_name := part_names[1]) is None:
-            account.reject(_missing(where, columns.text or "text", list(row)))
+            account.reject(missing_column(where, columns.text or "text", list(row)))
         elif isinstance(row[text_name], dict):
             account.reject(f"{where}: {text_name!r} must be text, and is {str(row[text_name])[:40]}.")
         else:
@@ -121,14 +121,10 @@ def _parts(file: InputFile, columns: Columns) -> Iterator[tuple[str, Row, list[s
 def _check_met(configured: Sequence[str], header: Sequence[str], account: Account) -> None:
     for name in configured:
         if not chosen_column(name, header):
-            raise EvertagError(_missing(str(account.path), name, header))
+            raise EvertagError(missing_column(str(account.path), name, header))
 
 
 def _cell(value: object, joint: str) -> str:
     if type(value) is str:
         return value
     return joint.join(map(text_of, value)) if isinstance(value, list) else text_of(value)
-
-
-def _missing(where: str, name: str, header: Sequence[str]) -> str:
-    return f"{where} has no {name!r}. Under `columns`, choose from: {', '.join(header[:30])}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from ner_core.errors import EvertagError
 from ner_core.formats.binary_tables import Cells, text_of
-from ner_core.formats.columns import chosen_column, column_named, key_of, keys_of
+from ner_core.formats.columns import chosen_column, column_named, key_of, keys_of, missing_column
 from ner_core.formats.entries import type_called
 from ner_core.formats.headers import is_number
 
@@ -47,7 +47,7 @@ def configured_layout(header: Sequence[str], columns: Mapping[str, str], type: s
     places = {}
     for role, name in columns.items():
         if (found := chosen_column(name, header)) is None:
-            raise EvertagError(f"{where} has no {name!r}. Under `columns`, choose from: {', '.join(header[:30])}.")
+            raise EvertagError(missing_column(where, name, header))
         places[role] = header.index(found)
     word, label = places.pop("text", places.pop("name", None)), places.pop("type", None)
     typed = {at: type_called(role) for role, at in places.items()}

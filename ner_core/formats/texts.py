@@ -1,6 +1,6 @@
 """What `evertag tag` reads: one record for each line, object or row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ner_core.corpus.records import Lang, Record
@@ -24,7 +24,6 @@ def read_texts(path: Path, lang: Lang, column: str | None = None, encoding: str 
     `column` is the column or key that holds the text.
     """
     path = Path(path)
-    text_keys = [key_of(column)] if column else TEXT
     if not path.is_dir():
         yield from texts_of(_opened(path, lang, column, encoding), column)
         return
@@ -32,12 +31,16 @@ def read_texts(path: Path, lang: Lang, column: str | None = None, encoding: str 
         origin = {"file": name.relative_to(path).as_posix()}
         if domain := domain_of(name, path):
             origin["domain"] = domain
-        for record in texts_of(open_file(Account(name), lang, encoding, text_keys), column):
+        for record in texts_of(open_file(Account(name), lang, encoding, _text_keys(column)), column):
             yield Record(record.text, (), {**origin, **record.extra})
 
 
+def _text_keys(column: str | None) -> Sequence[str]:
+    return [key_of(column)] if column else TEXT
+
+
 def _opened(path: Path, lang: Lang, column: str | None, encoding: str | None) -> InputFile:
-    file = open_file(Account(next(files_in(path))), lang, encoding, [key_of(column)] if column else TEXT)
+    file = open_file(Account(next(files_in(path))), lang, encoding, _text_keys(column))
     if column and not file.has_rows:
         file.kind = "table"
     return file
@@ -61,7 +64,7 @@ def read_bursts(path: Path, lang: Lang, column: str | None, encoding: str | None
 
 def texts_of(file: InputFile, column: str | None = None) -> Iterator[Record]:
     if file.has_rows:
-        rows = file.rows([key_of(column)] if column else TEXT)
+        rows = file.rows(_text_keys(column))
         return (record_of(row, where, file.lang, column) for where, row in rows)
     if suffix_of(file.path) in HTML_SUFFIXES:
         from ner_core.formats.pages import title_and_text

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ner_core.corpus.hashing import Array
-from ner_core.results.arrays import as_array, beside, columns_of, number_for, run_starts, table_of
+from ner_core.results.arrays import as_array, beside, columns_of, looked_up, number_for, run_starts, table_of
 from ner_core.results.lines import joined
 from ner_core.results.linking.linker import Entity
 from ner_core.results.linking.linkers import LINK, Linkers
@@ -109,8 +109,7 @@ def _described(entities: pa.Table, linkers: Linkers) -> pa.Table:
         parents[row] = number_for(label, parent) if parent else 0
         if described := linkers[label].describe(id):
             years.append((node, described.first_year, described.last_year))
-    known = table_of(years, _YEARS)
-    known = known.take(pc.index_in(entities["node"], as_array(known["node"]))).drop_columns("node")
+    known = looked_up(entities["node"], table_of(years, _YEARS), "node").drop_columns("node")
     return beside(entities.drop_columns("uses"), pa.table({"parent": pa.array(parents, mask=parents == 0)}), known)
 
 

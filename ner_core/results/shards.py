@@ -9,6 +9,7 @@ import pyarrow as pa
 from ner_core.results.pieces import state_of
 from ner_core.store.parquet import read_table
 from ner_core.store.paths import TrackPaths
+from ner_core.store.shards import shard_files
 
 
 class Shard(NamedTuple):
@@ -45,7 +46,7 @@ class Shard(NamedTuple):
 
 def shards_of(paths: TrackPaths, domains: Sequence[str], of_objects: Collection[str]) -> Iterator[Shard]:
     for domain in domains:
-        for file in sorted(paths.documents(domain).glob("part-*.parquet")):
+        for file in shard_files(paths.documents(domain)):
             yield Shard(paths, domain, file, domain in of_objects)
 
 

@@ -19,13 +19,14 @@ from ner_core.corpus.segmentation import Segmenter
 from ner_core.stages.gate import ChampionResult
 from ner_core.stages.health import steady_mention_rate
 from ner_core.stages.result import Check, TableResult
+from ner_core.stages.scoring import reads_carefully
 from ner_core.stages.stage import CheckKind, Work, stage
 from ner_core.stages.track import Track
 from ner_core.stages.words import CachingSegmenter, open_segmenter
 from ner_core.store.files import fingerprint
 from ner_core.store.shards import ID, ShardedTable
 from ner_core.tagging.mentions import Mentions
-from ner_core.tagging.tagger import Tagger, has_transformer
+from ner_core.tagging.tagger import Tagger
 from ner_core.tagging.windows import WINDOW, Passage
 
 _BATCHES_KEPT = 30
@@ -124,7 +125,7 @@ def entities(work: Work) -> EntitiesResult:
     track, champion, limit = work.track, work.need(ChampionResult).version, work.options.retag_limit
     documents, sentences, table = track.tables(work.domain)
     model, budget = track.registry.folder(champion), track.config.careful_characters
-    careful = budget > 0 and has_transformer(model)
+    careful = reads_carefully(track, champion)
     changes = table.behind(sentences, fingerprint(work.way, champion, careful))
     too_many = limit is not None and len(changes.retooled) > limit
     put_off = _newest_first(documents, changes.retooled)[limit:] if too_many else []

@@ -5,6 +5,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, SerializationInfo, ValidationInfo
 
+from ner_core.store.shards import shard_files
+
 NO_VERSION = "none"  # of a result that holds nothing, such as the dictionary of a track that has none
 
 
@@ -53,4 +55,4 @@ class TableResult(Result):
     """Of a sharded table, whose files are made again one by one."""
 
     def outputs(self) -> list[Path]:
-        return sorted(self.path.glob("part-*.parquet")) if self.path else []
+        return shard_files(self.path) if self.path else []

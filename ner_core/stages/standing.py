@@ -10,9 +10,8 @@ from safetensors.numpy import load_file, save_file
 
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.records import Record
-from ner_core.corpus.splitting import sentence_bounds
-from ner_core.corpus.units import text_keys
 from ner_core.learn.job import Inputs
+from ner_core.review.splits import piece_keys
 from ner_core.store.files import fingerprint
 
 _FILE = "material.safetensors"
@@ -59,8 +58,7 @@ class Standing:
 
     def material(self, inputs: Inputs) -> Material:
         def sentence_keys(records: Sequence[Record]) -> Array:
-            texts = [one.text[start:end] for one in records for start, end in sentence_bounds(one.text, inputs.lang)]
-            return np.unique(text_keys(texts, inputs.lang))
+            return np.unique(piece_keys(records, inputs.lang)[0])
 
         if self.learns_from == "text":
             sentences = sentence_keys(inputs.raw_text)

@@ -49,6 +49,10 @@ class _Footer(NamedTuple):
         return {id: Stamp(*stamp) for id, stamp in orjson.loads(self.stamps).items()}
 
 
+def shard_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("part-*.parquet"))
+
+
 def _shard_of(id: str) -> int:
     return zlib.crc32(id.encode()) % SHARDS
 
@@ -94,7 +98,7 @@ class ShardedTable:
         return self.folder / f"part-{shard:02}.parquet"
 
     def files(self) -> list[Path]:
-        return sorted(self.folder.glob("part-*.parquet"))
+        return shard_files(self.folder)
 
     def parts(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         return (read_table(file, columns) for file in self.files())

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ner_core.errors import EvertagError
-from pipelines.commands.shared import model_argument, say
+from pipelines.commands.shared import careful_option, model_argument, say
 
 _CONNECTIONS = 512
 _SHORTEST_TOKEN = 16
@@ -15,7 +15,7 @@ _SHORTEST_TOKEN = 16
 @model_argument
 @click.option("--port", type=click.IntRange(0, 65535), default=9090, show_default=True, help="0 takes a free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs $EVERTAG_TOKEN.")
-@click.option("--careful", is_flag=True, help="Have the model's transformer read again what is in doubt.")
+@careful_option
 @click.option("--threads", type=click.IntRange(1), help="How many cores a large request may use.")
 @click.option("--max-bytes", type=click.IntRange(1), default=10_000_000, show_default=True, help="Of one request.")
 def serve(model: Path, port: int, host: str, careful: bool, threads: int | None, max_bytes: int) -> None:

@@ -9,14 +9,13 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
-from importlib import metadata
 from pathlib import Path
 
 from ner_core import EvertagError, Tagger
 from ner_core.store.files import whole_file
 from ner_core.tagging.tagger import TRANSFORMER, has_transformer
 from pipelines.wheel.card import card_of
-from pipelines.wheel.code import requirements, tagging_code
+from pipelines.wheel.code import own_requirements, requirements, tagging_code
 
 _CORE = "_core"
 _ENTRY = '''"""An evertag model: `load().tag(texts)`. README.md beside this file describes it."""
@@ -35,10 +34,10 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: evertag\nRoot-Is-Purelib: true\nTag: py
 _UNDATED = (1980, 1, 1, 0, 0, 0)  # so that one model always gives the same wheel
 
 
-def _check_name(name: str, required: Iterable[str]) -> None:
+def _check_name(name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name) or keyword.iskeyword(name):
         raise EvertagError(f"'{name}' cannot name a package. Use small letters, digits and _, as in relic_tagger.")
-    libraries = {re.split(r"[^\w-]", line)[0].replace("-", "_") for line in required}
+    libraries = {library.replace("-", "_") for library, _ in own_requirements()}
     if name in {*sys.stdlib_module_names, *libraries, "evertag", "ner_core", "assets", "pipelines"}:
         raise EvertagError(f"'{name}' is the name of a package that Python or evertag needs. Choose another.")
 
@@ -73,7 +72,7 @@ def _write_archive(wheel: Path, files: Iterable[tuple[str, bytes]], record_name:
 
 def build_wheel(model: Path, name: str, out: Path, release: str, careful: bool) -> Path:
     """Returns the wheel's path. With `careful`, it holds the model's transformer."""
-    _check_name(name, metadata.requires("evertag") or ())
+    _check_name(name)
     if not re.fullmatch(r"(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*))*", release):
         raise EvertagError(f"'{release}' is not a release number such as 1.2.")
     tagger = Tagger.load(model := model.resolve(), 1, careful)

@@ -32,10 +32,15 @@ def tagging_code(package: str) -> dict[str, str]:
     return sources
 
 
+def own_requirements() -> list[tuple[str, str]]:
+    """Each library that evertag declares, with its whole line."""
+    return [(re.split(r"[^\w-]", line)[0], line) for line in metadata.requires("evertag") or ()]
+
+
 def requirements(tagger: Tagger) -> list[str]:
     """What this tagger needs, within the bounds that evertag has."""
     needed, features = {*_LIBRARIES, *["tokenizers"] * bool(tagger.rereading)}, tagger.featurizer
     if features.reads_words:
         cutter = LANGUAGES[tagger.lang].word_cutter(features.segmenter)
         needed |= {cutter.package, *cutter.also_needs}
-    return [line for line in metadata.requires("evertag") or () if re.split(r"[^\w-]", line)[0] in needed]
+    return [line for library, line in own_requirements() if library in needed]
