@@ -11,7 +11,7 @@ from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Record, Span
 from ner_core.corpus.units import text_keys
 from ner_core.learn.job import Inputs
-from ner_core.learn.recipes import SelfTraining
+from ner_core.learn.paper_recipes import SelfTraining
 from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tagger import Tagger
 

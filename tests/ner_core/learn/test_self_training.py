@@ -4,7 +4,7 @@ import pytest
 
 from ner_core import Record, Span, Tagger
 from ner_core.corpus.record_tables import read_records
-from ner_core.learn.recipes import SelfTraining
+from ner_core.learn.paper_recipes import SelfTraining
 from ner_core.learn.selection import Guess, averaged, guesses, select
 from ner_core.learn.self_training import SELECTED
 from ner_core.learn.swapping import Swapper
