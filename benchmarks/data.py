@@ -38,6 +38,8 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds relics/ and resume/")
     parser.add_argument("--vlsp", type=Path, help="holds VLSP 2018's train and dev folders")
     parser.add_argument("--dantri", type=Path, help="holds a folder of articles for each domain")
+    parser.add_argument("--conll", type=Path, help="holds CoNLL-2003's eng.train, eng.testa and eng.testb")
+    parser.add_argument("--reuters", type=Path, help="holds Reuters-21578's reut2-*.sgm")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="kept between runs")
     return parser
 

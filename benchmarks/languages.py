@@ -1,20 +1,25 @@
-"""English, Spanish and Thai: `fast` beside CRFsuite, and BC5CDR from its dictionary with no labels."""
+"""English, Spanish and Thai: `fast` beside CRFsuite, `best` on English, and BC5CDR from its dictionary with no labels."""
 
+import argparse
+import html
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.contenders import crfsuite
 from benchmarks.data import DataSet, arguments
 from benchmarks.tables import table
-from ner_core import Record, Span
+from ner_core import Record, Span, Tagger
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.records import Lang
 from ner_core.corpus.units import text_keys
 from ner_core.formats.labels import read_labels
-from ner_core.learn.evaluation import paired_interval, score
+from ner_core.learn.evaluation import evaluate, paired_interval, score
 
 _SPACE_OR_SYMBOL = re.compile(r"\W+")
+_REUTERS_BODY = re.compile(r"<BODY>(.*?)</BODY>", re.DOTALL)
 _THAI_TYPES = ("PERSON", "LOCATION", "ORGANIZATION")
 _THAI_TAG = re.compile(r"\[(/?)([A-Z_]+)\]")
 
@@ -56,20 +61,37 @@ _LABELLED: dict[str, tuple[Lang, Callable[[Path], list[Record]], Sequence[str]]]
 }
 
 
+def labelled(name: str, folder: Path, work: Path, on_test: bool) -> DataSet:
+    lang, read, (train, dev, test) = _LABELLED[name]
+    records = read(folder / train), read(folder / (test if on_test else dev))
+    return DataSet(name, lang, *records, text_keys([], lang), {}, work / name)
+
+
+def english(options: argparse.Namespace, on_test: bool = True) -> DataSet:
+    """CoNLL-2003, whose news is of 1996, with Reuters-21578's of 1987 as the pool."""
+    data = labelled("conll", options.conll, options.work.resolve(), on_test)
+    if not (file := data.work / "reuters.jsonl").exists():
+        pages = (one.read_text("latin-1") for one in sorted(options.reuters.glob("reut2-???.sgm")))
+        bodies = (html.unescape(body) for page in pages for body in _REUTERS_BODY.findall(page))
+        texts = ("\n".join(" ".join(part.split()) for part in body.split("\n    ")) for body in bodies)
+        data.work.mkdir(parents=True, exist_ok=True)
+        file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return replace(data, config={"sources": [{"files": file}], "pool": {"size": 100_000}})
+
+
+def best_rows(data: DataSet) -> Iterator[Sequence[object]]:
+    model = data.learner("best", data.train).ensure("candidate").folder
+    for title, careful in (("the student", False), ("careful reading", True)):
+        scores = evaluate(Tagger.load(model, careful=careful), data.scored)
+        yield title, scores.precision, scores.recall, scores.f1
+
+
 def beside_crfsuite(name: str, folder: Path, work: Path, on_test: bool) -> Sequence[object]:
     """Neither sees dev. Both models are kept, so that scoring another split trains nothing."""
-    lang, read, (train, dev, test) = _LABELLED[name]
-    if not (dev or on_test):
+    if not (_LABELLED[name][2][1] or on_test):
         return name, "no dev set", "", ""
-    data = DataSet(
-        name,
-        lang,
-        read(folder / train),
-        read(folder / (test if on_test else dev)),
-        text_keys([], lang),
-        {},
-        work / name,
-    )
+    data = labelled(name, folder, work, on_test)
+    lang = data.lang
     ours = data.predictions(data.learner("fast", data.train))
     if not (peer := data.work / "crfsuite.model").exists():
         crfsuite.train(data.train, (), lang, peer)
@@ -106,7 +128,7 @@ def without_labels(data: DataSet) -> Iterator[Sequence[object]]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    for name in (*_LABELLED, "bc5cdr"):
+    for name in ("spanish", "thai", "bc5cdr"):
         parser.add_argument(f"--{name}", type=Path, help="its folder; docs/benchmarks.md says where the data is")
     parser.add_argument("--test", action="store_true", help="score on test, and not on dev")
     options = parser.parse_args()
@@ -114,6 +136,12 @@ def main() -> None:
     if folders := {name: folder for name in _LABELLED if (folder := getattr(options, name))}:
         rows = (beside_crfsuite(name, folder, work, options.test) for name, folder in folders.items())
         table(f"F1 on {split}", ["data", "CRFsuite", "`fast`", "lead (95% interval)"], rows)
+    if options.reuters:
+        table(
+            f"CoNLL-2003 {split}, `best`",
+            ["model", "precision", "recall", "F1"],
+            best_rows(english(options, options.test)),
+        )
     if options.bc5cdr:
         rows = without_labels(unlabelled_bc5cdr(options.bc5cdr, work, options.test))
         table(f"BC5CDR {split}, no labels", ["model", "precision", "recall", "F1"], rows)

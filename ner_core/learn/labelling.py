@@ -50,6 +50,7 @@ def _read_by_transformer(job: Job, transformer: Tagger, wanted: Sequence[Record]
     with suppress(DamagedError):  # it is then made again
         known = {record.text: record for record in read_records(kept)} if kept.exists() else {}
     new = [Record(record.text) for record in wanted if record.text not in known]
+    new.sort(key=lambda record: len(record.text))  # it is quickest on many sentences of one length
     for first in range(0, len(new), _SAVE_EVERY):
         known |= {guess.soft.text: guess.soft for guess in guesses(transformer, new[first : first + _SAVE_EVERY])}
         write_records(kept, list(known.values()))

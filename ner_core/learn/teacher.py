@@ -20,6 +20,8 @@ from ner_core.learn.training import train
 
 _NETWORK = NetworkSettings(("transformer",), width=128, hidden=0, window=0, dropout=0.1)
 _MOST_DULL = 0.8  # sentences with no mention, for each that has one
+_LONG_RUN = 1600  # steps; half as many of twice the size take a third less time, since each moves every weight
+_SAMPLES = 24  # the sentences that its 8 bits are scaled to
 
 
 def load_encoder(settings: Teacher, lang: Lang) -> Transformer:
@@ -57,11 +59,13 @@ def fine_tune(job: Job) -> Outcome:
     design = replace(design, featurizer=featurizer, given=Pretrained(transformer=encoder))
     lessons = _lessons(job)
     steps = settings.steps(round(sum(lesson.share for lesson in lessons)))
+    if steps >= _LONG_RUN:
+        settings, steps = replace(settings, batch_size=2 * settings.batch_size), steps // 2
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     outcome = Outcome(
         scores=scored(model, job), details={"encoder": encoder_name(settings, inputs.lang), "steps": steps}
     )
-    sample = " ".join(record.text for record in inputs.gold[:: len(inputs.gold) // 8 + 1])[:1000]
-    model.save_transformer(job.folder, job.card, sample)
+    samples = [record.text for record in inputs.gold[:: len(inputs.gold) // _SAMPLES + 1]]
+    model.save_transformer(job.folder, job.card, samples)
     write_records(job.folder / LEARNED, inputs.gold)
     return outcome

@@ -81,7 +81,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
         "A pretrained transformer, fine-tuned on the labels.",
         "teacher:fine_tune",
         recipe,
-        code=1,
+        code=2,
         needs=["dictionary"],
         settings=replace(recipe.teacher, units=0),
         standing=Standing("labels", recipe.teacher.refresh),

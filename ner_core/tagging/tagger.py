@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 TRANSFORMER = "transformer"  # the subfolder that only careful reading opens
 DEBRIS = "debris.json"
+_TRANSFORMER_UNITS = 32_768  # at a time, among which it finds many sentences of each length
 _DEFAULT_CORES = 8  # each takes a copy of the model, and one process can read and write for about this many
 
 
@@ -86,6 +87,8 @@ class Tagger:
         except Exception as error:  # safetensors and ONNX Runtime have no common error class
             raise EvertagError(f"The model in {folder} is incomplete or damaged: {error}") from error
         tagger = cls(featurizer, Tagset(tuple(card["labels"])), moves, network, card, threads)
+        if pieces:
+            tagger = replace(tagger, network_units=_TRANSFORMER_UNITS)
         debris = Debris(**read_json(folder / DEBRIS)) if (folder / DEBRIS).exists() else None
         tagger = replace(tagger, temperature=card.get("temperature", 1), debris=debris, cut_offs=card.get("cut_offs"))
         if careful and (settings := card.get("careful")):

@@ -1,7 +1,7 @@
 """A model in training, and the folder that it is saved as."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -38,16 +38,17 @@ class Model:
         save_tensors(learned_weights(self.network), folder / WEIGHTS)
         self._export(folder / NETWORK)
 
-    def save_transformer(self, folder: Path, card: Mapping[str, Any], sample: str) -> None:
-        """For tagging only, in 8 bits that are scaled to a `sample` of text. The network is of no use afterwards."""
+    def save_transformer(self, folder: Path, card: Mapping[str, Any], samples: Sequence[str]) -> None:
+        """For tagging only, in 8 bits that are scaled to some sentences. The network is of no use afterwards."""
         from ner_core.learn.neural.eight_bits import export_in_eight_bits
 
         self._describe(folder, card)
         network, pieces = self.network, self.featurizer.pieces
         assert pieces and network.projection
-        blocks, _ = pieces.blocks(pieces.encode(self.featurizer.sentences([Record(sample)])))
+        read = (self.featurizer.sentences([Record(text)]) for text in (" ".join(samples), *samples))
+        passage, *sentences = (pieces.blocks(pieces.encode(one))[0][0] for one in read)
         encoder, head = network.dense[0].get_submodule("pretrained"), nn.Sequential(network.projection, network.head)
-        export_in_eight_bits(encoder, head, torch.from_numpy(blocks[0])[None], folder / NETWORK)
+        export_in_eight_bits(encoder, head, passage, sentences, folder / NETWORK)
 
     def _describe(self, folder: Path, card: Mapping[str, Any]) -> None:
         about = {"lang": self.featurizer.lang, "labels": self.tagset.labels, "network": asdict(self.network.settings)}

@@ -62,6 +62,8 @@ class Transformer(nn.Module):
         # The embeddings and lowest layers need no tuning, and leaving them saves much of the backward pass.
         self.pretrained.requires_grad_(False)
         layers[int(frozen_share * len(layers)) :].requires_grad_(True)
+        products = (one for one in layers.modules() if isinstance(one, nn.Linear))
+        self._frozen_products = [one for one in products if not one.weight.requires_grad]
 
     def forward(self, batch: Batch) -> Tensor:
         pieces, device = batch["pieces"].numpy(force=True), batch["pieces"].device  # [steps, sentences, pieces]
@@ -70,7 +72,10 @@ class Transformer(nn.Module):
         ids = nn.utils.rnn.pad_sequence(blocks, batch_first=True, padding_value=self.padding)  # [blocks, pieces]
         sizes = torch.tensor([len(block) for block in blocks], device=device)[:, None]
         places = torch.arange(ids.shape[1], device=device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=_multiplies_halves(device)):
+        if halved := _multiplies_halves(device):
+            for layer in self._frozen_products:  # once, where autocast would convert them at every step
+                layer.bfloat16()
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             states = self.pretrained(ids, attention_mask=places < sizes).last_hidden_state
         inner = states[(places > 0) & (places < sizes - 1)].float()  # [all the sentences' pieces, size]
         by_sentence = inner.split([sum(len(block) - 2 for block in own) for own, _ in cut])

@@ -54,10 +54,13 @@ def test_eight_bits_keep_the_small_channels_beside_an_outsized_one_in_any_batch(
         head.weight[:, 0] = 0
         texts = ["商 唐 Hanoi " * 20, "唐 商 代"]
         exact = head(states_of(layer, inputs_of(layer, texts))).numpy()
-    export_in_eight_bits(layer.pretrained, head, torch.arange(7, 27)[None], tmp_path / NETWORK)
+    samples = [layer.pieces.blocks(inputs_of(layer, [text])["pieces"][:, 0])[0][0] for text in texts]
+    export_in_eight_bits(layer.pretrained, head, np.arange(7, 27), samples, tmp_path / NETWORK)
     stored = StoredTransformer(tmp_path, layer.pieces, 2)
     rounded = stored(inputs_of(layer, texts))
     assert 0 < np.linalg.norm(rounded[:, 0] - exact[:, 0]) < 0.1 * np.linalg.norm(exact[:, 0])
+    among_others = StoredTransformer(tmp_path, layer.pieces, 1)(inputs_of(layer, ["商 代 唐", texts[1], "代 代 代"]))
+    assert np.array_equal(rounded[:3, 1], among_others[:, 1])
     assert np.array_equal(rounded[:3, 1], stored(inputs_of(layer, texts[1:]))[:, 0])
 
 
