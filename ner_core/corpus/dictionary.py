@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from ner_core.caching import cached_property
-from ner_core.corpus.hashing import Array, running_keys
-from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Phrases
+from ner_core.corpus.hashing import Array, KeyIndex, running_keys
+from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Matches, Phrases
 from ner_core.corpus.records import Entry, Lang, Span
-from ner_core.corpus.units import units_of
+from ner_core.corpus.units import Units, units_of
 from ner_core.errors import EvertagError
 from ner_core.store.files import fingerprint, read_json, write_json
 
@@ -38,6 +38,13 @@ class Dictionary:
     @property
     def keys(self) -> Array:
         return self.phrases.keys
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.keys)
+
+    def match(self, units: Units) -> Matches:
+        return self.phrases.match(units, self._index)
 
     @classmethod
     def build(cls, entries: Iterable[Entry], lang: Lang) -> "Dictionary":
@@ -96,7 +103,7 @@ class Dictionary:
     def find(self, texts: Sequence[str]) -> list[list[Span]]:
         """The longest matches in each text. An entry of several types is labelled with the rarest of them."""
         units = units_of(texts, self.lang)
-        matches = self.phrases.match(units).longest()
+        matches = self.match(units).longest()
         by_rarity = sorted(enumerate(self.counts), key=lambda numbered: self.counts[numbered[1]])
         found: list[list[Span]] = [[] for _ in texts]
         columns = units.owners[matches.starts], units.starts[matches.starts], units.ends[matches.ends - 1]

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ner_core.caching import cached_property
+
 Array = NDArray[Any]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -49,29 +51,39 @@ def run_keys(keys: Array, bounds: Array) -> Array:
 
 
 class KeyIndex:
-    """`rows_of` for a table that is asked often: a key's top bits point almost always straight at its row."""
+    """Finds keys in a sorted array. Once it is asked enough, a key's top bits point almost straight at its row."""
 
     def __init__(self, known: Array) -> None:
-        self.known = known
-        bits = (4 * len(known) + 1).bit_length()
-        self.shift = np.uint64(64 - bits)
-        sizes = np.bincount((known >> self.shift).astype(np.intp), minlength=1 << bits)
-        self.firsts = (sizes.cumsum() - sizes).astype(np.int32)
-        self.padded = np.append(known, ~np.uint64(0))
+        self.known, self._asked = known, 0
+        self._bits = (4 * len(known) + 1).bit_length()
+
+    @cached_property
+    def _firsts(self) -> Array:
+        """For each value of the top bits, the place of the first key with that or more."""
+        sizes = np.bincount(self._tops(self.known), minlength=1 << self._bits)
+        return (sizes.cumsum() - sizes).astype(np.int32)
+
+    def _tops(self, keys: Array) -> Array:
+        return (keys >> np.uint64(64 - self._bits)).view(np.int64)
 
     def rows(self, keys: Array) -> Array:
+        """Each key's row, counted from 1; 0 where it is absent."""
+        self._asked += keys.size
+        if not len(self.known) or self._asked < len(self.known) / 4 + 1000:
+            return _searched(self.known, keys)
         flat = keys.ravel()
-        places = self.firsts.take((flat >> self.shift).view(np.int64))
-        found = self.padded.take(places)
-        rows = (places + 1) * (found == flat)
+        places = self._firsts.take(self._tops(flat)).astype(np.intp)
+        found = self.known.take(places, mode="clip")
         further = (found < flat).nonzero()[0]
-        rows[further] = _searched(self.known, flat[further])
-        return rows.reshape(keys.shape)
+        while len(further):
+            places[further] += 1
+            found[further] = self.known.take(places[further], mode="clip")
+            further = further[(found[further] < flat[further]) & (places[further] < len(self.known))]
+        return ((places + 1) * (found == flat)).reshape(keys.shape)
 
 
 def rows_of(known: Array, keys: Array) -> Array:
-    """Each key's row in the sorted array `known`, counted from 1; 0 where it is absent."""
-    return KeyIndex(known).rows(keys) if keys.size > len(known) + 1000 else _searched(known, keys)
+    return KeyIndex(known).rows(keys)
 
 
 def _searched(known: Array, keys: Array) -> Array:

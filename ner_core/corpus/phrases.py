@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ner_core.corpus.hashing import Array, place_weights, rows_of
+from ner_core.corpus.hashing import Array, KeyIndex, place_weights
 from ner_core.corpus.units import Units
 
 MAX_PHRASE_UNITS = 64  # anything longer is a description, not a name
-_WEIGHTS = place_weights(np.arange(MAX_PHRASE_UNITS))
+_WEIGHTS = place_weights(np.arange(MAX_PHRASE_UNITS + 1))
 
 
 class Matches(NamedTuple):
@@ -61,18 +61,19 @@ class Phrases(NamedTuple):
             bitmap[_bit_numbers(chunk, len(bitmap) // 8)] = True
         return cls(keys, np.packbits(bitmap, bitorder="little"))
 
-    def match(self, units: Units) -> Matches:
-        """Every occurrence of every phrase, overlapping ones too."""
-        starts, keys = np.arange(len(units)), np.zeros(len(units), np.uint64)
+    def match(self, units: Units, index: KeyIndex | None = None) -> Matches:
+        """Every occurrence of every phrase, overlapping ones too. Who asks often keeps an `index` of the keys."""
+        starts, keys = np.arange(len(units)), units.keys * _WEIGHTS[0]
         steps = []
-        for place, weight in enumerate(_WEIGHTS):
-            keys = keys + units.keys.take(starts + place, mode="clip") * weight
+        for size in range(1, MAX_PHRASE_UNITS + 1):
             bits = _bit_numbers(keys, len(self.prefixes))
             alive = ((self.prefixes.take(bits >> 3) >> (bits.astype(np.uint8) & 7)) & 1).view(bool).nonzero()[0]
-            starts, keys = starts[alive], keys[alive]
-            steps.append((starts, starts + (place + 1), keys))
+            starts, keys = starts.take(alive), keys.take(alive)
+            steps.append((starts, starts + size, keys))
             if not len(starts):
                 break
+            keys = keys + units.keys.take(starts + size, mode="clip") * _WEIGHTS[size]
         starts, ends, keys = (np.concatenate(column) for column in zip(*steps, strict=True))
-        rows = rows_of(self.keys, keys)
-        return Matches(starts, ends, rows - 1).where((rows > 0) & (ends - starts - 1 <= units.remaining[starts]))
+        rows = (index or KeyIndex(self.keys)).rows(keys)
+        found = Matches(starts, ends, rows - 1).where(rows.nonzero()[0])
+        return found.where(found.ends <= units.bounds[units.owners_of(found.starts) + 1])

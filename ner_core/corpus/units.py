@@ -100,6 +100,10 @@ class Units:
         """The text that each unit is in."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    def owners_of(self, some: Array) -> Array:
+        """As `owners[some]`, and quicker for a few."""
+        return self.bounds.searchsorted(some, "right") - 1
+
     @cached_property
     def caseless(self) -> Array:
         """Whether each unit's text lacks either capitals or small letters, so that case tells nothing."""
@@ -113,8 +117,14 @@ class Units:
 
     def shifted(self, values: Array, offset: int) -> Array:
         """For each unit, the value of the unit `offset` places on; 0 past its text's edge."""
-        inside = self.remaining >= offset if offset > 0 else self.places >= -offset
-        return values.take(np.arange(offset, len(values) + offset), mode="clip") * inside
+        shifted = np.zeros_like(values)
+        if offset > 0:
+            shifted[:-offset] = values[offset:]
+        else:
+            shifted[-offset:] = values[: max(len(values) + offset, 0)]
+        beyond = (self.bounds[:, None] + np.arange(min(-offset, 0), max(-offset, 0))).ravel()
+        shifted[beyond[(beyond >= 0) & (beyond < len(values))]] = 0
+        return shifted
 
     def locate(self, owners: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
         """The first unit that each stretch of text touches, and the unit after its last."""
@@ -122,43 +132,56 @@ class Units:
         return first, ((self.owners << 32) + self.starts).searchsorted((owners << 32) + ends)
 
 
+def _by_run(combine: np.ufunc, values: Array, firsts: Array) -> Array:
+    """Most runs are of one value, and often all are."""
+    return values if len(firsts) == len(values) else combine.reduceat(values, firsts)
+
+
+def _solid(codes: Array, table: _CodePoints) -> tuple[Array, Array, Array]:
+    """The offset of each code point that is seen and no space, its kind, and the kind of the one seen before it."""
+    kinds = table.kinds.take(codes)
+    if not kinds.all():
+        for code in set(codes[kinds == _UNSEEN].tolist()):
+            table.describe(code)
+        kinds = table.kinds.take(codes)
+    offsets = (kinds > _SPACE).nonzero()[0]
+    before = kinds.take(offsets - 1)
+    if (hidden := before == _INVISIBLE).any():
+        shown = (kinds != _INVISIBLE).nonzero()[0]
+        before[hidden] = kinds[shown[shown.searchsorted(offsets[hidden]) - 1]]
+    return offsets, kinds.take(offsets), before
+
+
 def units_of(texts: Sequence[str], lang: Lang) -> Units:
     joined = "\n".join(["", *texts, ""])
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.intp)
     table = _code_points(LANGUAGES[lang].letters)
-    kinds = table.kinds[codes]
-    if not kinds.all():
-        for code in set(codes[kinds == _UNSEEN].tolist()):
-            table.describe(code)
-        kinds = table.kinds[codes]
-
-    shown = np.flatnonzero(kinds != _INVISIBLE)
-    kinds = kinds[shown]
-    solid = np.flatnonzero(kinds > _SPACE)
-    offsets, before, kinds = shown[solid], kinds[solid - 1], kinds[solid]
-    codes = codes[offsets]
+    offsets, kinds, before = _solid(codes, table)
+    codes = codes.take(offsets)
     same_letter = (kinds == _MARK) & (before > _SPACE)
     same_unit = same_letter | ((kinds == _LETTER) & (before >= _LETTER)) if LANGUAGES[lang].spaced else same_letter
 
-    firsts = np.flatnonzero(~same_unit)
-    letter_firsts = np.flatnonzero(~same_letter)
-    letters = np.add.reduceat(table.letters[codes], letter_firsts)
-    letter_bounds = np.append(np.flatnonzero(~same_unit[letter_firsts]), len(letters))
-    spelling = np.add.reduceat(letters * _WEIGHTS[places_in(letter_bounds) & 63], letter_bounds[:-1])
-    traits = table.traits[codes]
-    shapes = np.bitwise_or.reduceat(traits, firsts) + (traits[firsts] & UPPER) * CAPITALISED
+    firsts, letter_firsts = (~same_unit).nonzero()[0], (~same_letter).nonzero()[0]
+    letters = _by_run(np.add, table.letters.take(codes), letter_firsts)
+    letter_bounds = np.append((~same_unit[~same_letter]).nonzero()[0], len(letters))
+    places = places_in(letter_bounds) & 63 if len(letters) > len(firsts) else 0
+    spelling = _by_run(np.add, letters * _WEIGHTS.take(places), letter_bounds[:-1])
+    traits = table.traits.take(codes)
+    shapes = _by_run(np.bitwise_or, traits, firsts) + (traits.take(firsts) & UPPER) * CAPITALISED
 
-    text_starts = np.cumsum([1, *(len(text) + 1 for text in texts)])
-    starts = offsets[firsts]
+    text_starts = (
+        np.append(0, np.fromiter(map(len, texts), np.intp, len(texts))).cumsum() + np.arange(len(texts) + 1) + 1
+    )
+    starts = offsets.take(firsts)
     bounds = starts.searchsorted(text_starts)
     shift = np.repeat(text_starts[:-1], np.diff(bounds))
     return Units(
         bounds=bounds,
         starts=starts - shift,
-        ends=offsets[np.append(firsts, len(offsets))[1:] - 1] + 1 - shift,
-        keys=scramble(spelling + np.add.reduceat(table.tones[codes], firsts)),
+        ends=offsets.take(np.append(firsts, len(offsets))[1:] - 1) + 1 - shift,
+        keys=scramble(spelling + _by_run(np.add, table.tones.take(codes), firsts)),
         shapes=shapes + (np.minimum(np.diff(letter_bounds), 7) << 7),
-        after_space=before[firsts] == _SPACE,
+        after_space=before.take(firsts) == _SPACE,
         letters=letters,
         letter_bounds=letter_bounds,
     )

@@ -25,6 +25,7 @@ from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.tagger import DEBRIS, TRANSFORMER, Tagger
 
 _FOR_LEARNING = ("weights.safetensors", "material.safetensors", OUTCOME, "*.parquet", "*.png", DIGESTS)
+_NOISE = 0.01  # in F1
 
 
 def best_folder(result: Artifact) -> Path:
@@ -45,11 +46,17 @@ def _calibrated(job: Job, card: dict[str, Any]) -> dict[str, Any]:
     dev, careful = job.inputs.held_out, card.get("careful")
     quick = Tagger.load(job.folder)
     quick = replace(quick, temperature=fitted_temperature(quick, dev))
-    if is_like_running_text(dev, card.get("mention_rates")):
+    if is_random := is_like_running_text(dev, card.get("mention_rates")):
         quick = replace(quick, cut_offs=fitted_cut_offs(quick, dev))
-        if careful:
-            slower = replace(Tagger.load(job.folder, careful=True), temperature=quick.temperature)
-            card = card | {"careful": careful | {"cut_offs": fitted_cut_offs(slower, part_of_dev(dev))}}
+    if careful:
+        slower, part = replace(Tagger.load(job.folder, careful=True), temperature=quick.temperature), part_of_dev(dev)
+        if is_random:
+            slower = replace(slower, cut_offs=fitted_cut_offs(slower, part))
+        card = card | {"careful": careful | {"cut_offs": slower.cut_offs}}
+        if evaluate(slower, part).f1 < evaluate(quick, part).f1 - _NOISE:
+            job.run.progress("the transformer is left out: on dev, careful reading is worse than quick")
+            shutil.rmtree(job.folder / TRANSFORMER)
+            del card["careful"]
     return card | {"temperature": quick.temperature, "cut_offs": quick.cut_offs}
 
 

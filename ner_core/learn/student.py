@@ -13,6 +13,7 @@ from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import train
 
 _MENTION_BONUS = 20  # a large pool's commonest features are everyday word pairs, which would crowd the names out
+_ENOUGH_TO_SIEVE = 5000  # sentences with mentions; a first pass that has seen fewer would miss too much
 _QUICK_CUT_OFF, _CAREFUL_CUT_OFF = 0.3, 0.45  # for a type that is as common in running text as in the labels
 
 
@@ -43,7 +44,8 @@ def teach(job: Job) -> Outcome:
     lessons = [Lesson(dull, weight * settings.empty_weight * len(dull), gold=False)]
     for part in (Lesson(inputs.gold, gold_share), Lesson(rich, weight * len(rich), gold=False)):
         lessons += with_swapped(part, swapper, steps, settings, job.run.seed)
-    design = replace(design_for(job, job.recipe.network), mention_bonus=_MENTION_BONUS)
+    suspicion = settings.suspicion if len(rich) + len(inputs.gold) >= _ENOUGH_TO_SIEVE else 0
+    design = replace(design_for(job, job.recipe.network), mention_bonus=_MENTION_BONUS, suspicion=suspicion)
     model, _ = train(design, lessons, steps, inputs.held_out, settings, job.run)
     model.save(job.folder, {**job.card, **_reading_rules(job, pool, design.tagset.labels)})
     details = {"sentences": len(rich) + len(dull), "labelled_by/teacher": pool.by_transformer}

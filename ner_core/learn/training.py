@@ -1,6 +1,6 @@
 """Training a tagger on lessons: gold sentences, their swapped copies, and sentences that a model labelled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
@@ -14,10 +14,13 @@ from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Run
 from ner_core.learn.lesson import Lesson, spoiled
 from ner_core.learn.loop import device_for, optimise, seeded
+from ner_core.learn.material import Material
 from ner_core.learn.neural.model import Model
 from ner_core.learn.neural.network import Network, Pretrained
+from ner_core.learn.neural.rounded_table import RoundedTable
 from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.recipes import Training
+from ner_core.learn.sieving import with_sieve
 from ner_core.tagging.features import Featurizer
 from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tags import Tagset
@@ -36,6 +39,7 @@ class Design:
     tagset: Tagset
     given: Pretrained
     mention_bonus: float = 0  # what a feature's sighting within a mention adds to its claim to a row
+    suspicion: float = 0  # how likely a mention must be for a first pass to keep it; 0 for no such pass
 
 
 def _count_keys(design: Design, lessons: Sequence[tuple[Lesson, Sentences]]) -> dict[str, tuple[Array, Array]]:
@@ -79,19 +83,19 @@ def train(
     network = model.network.to(device_for(settings))
 
     random = np.random.default_rng(run.seed)
-    encoded = [replace(featurizer, knowledge=one.knowledge or featurizer.knowledge).encode(s) for one, s in read]
-    targets = [_targets(design.tagset, sentences, lesson.gold) for lesson, sentences in read]
-    streams = [one.shuffled(np.arange(len(one.lengths)), settings.batch_size, random) for one in encoded]
-    shares = np.array([lesson.share for lesson, _ in read])
-    closing = shares * [lesson.gold for lesson, _ in read] if any(lesson.gold for lesson, _ in read) else shares
-    order = [*_in_turn(shares, steps - (last := round(steps * settings.closing_share))), *_in_turn(closing, last)]
-    batches = [(number, next(streams[number])) for number in order]
+    materials = [Material.of(lesson, sentences, featurizer, design.tagset) for lesson, sentences in read]
+    if design.suspicion and "ids" in counted:
+        sieve, cut = with_sieve(materials, [one for _, one in read], featurizer, design.suspicion, random)
+        steps = round(steps * (1 + sum(one.share for one in cut) / sum(one.share for one in materials)))
+        model, materials = replace(model, sieve=sieve), materials + cut
+    batches = _batches(materials, steps, settings, random)
     sightings = np.append(1, counted["ids"][1]) if "ids" in counted else np.ones(1)
     familiarity = torch.tensor(sightings / (sightings + settings.rare_dropout), dtype=torch.float32)
     kept_share = (1 - settings.feature_dropout) * familiarity
 
-    def loss_of(batch: tuple[int, Array]) -> Tensor:
-        inputs, cells = encoded[batch[0]].padded(batch[1])
+    def loss_of(batch: tuple[Material, Array]) -> Tensor:
+        material, chosen = batch
+        inputs, cells = material.encoded.padded(chosen)
         if "ids" in inputs:
             kept = torch.rand(inputs["ids"].shape) < kept_share[inputs["ids"]]
             if slots := featurizer.dictionary_slots:
@@ -101,7 +105,7 @@ def train(
             inputs["knowledge"] *= (torch.rand(cells.shape[1], 1) >= settings.knowledge_dropout).numpy()
         if settings.unit_dropout:
             inputs["shown"] = (torch.rand(*cells.shape, 1) >= settings.unit_dropout).numpy()
-        tensors = network.tensors({**inputs, **targets[batch[0]](cells)})
+        tensors = network.tensors({**inputs, **material.targets(cells)})
         return _loss(network, tensors)
 
     def for_tagging() -> Model:
@@ -109,7 +113,9 @@ def train(
         if not network.categories:
             return model
         copied = deepcopy(network, {id(design.given.elmo): design.given.elmo})  # but not the cache of layers
-        copied.get_parameter(_TABLE).data *= familiarity[:, None].to(device_for(settings))
+        table = copied.get_parameter(_TABLE).data
+        table *= familiarity[:, None].to(table.device)
+        table.copy_(RoundedTable(table)(slice(None)))  # as it will be stored, so that dev scores what users get
         return replace(model, network=copied)
 
     dev = featurizer.sentences(dev).records
@@ -118,13 +124,17 @@ def train(
     return for_tagging(), history
 
 
-def _targets(tagset: Tagset, sentences: Sentences, gold: bool) -> Callable[[Array], dict[str, Array]]:
-    """What the network should say of any cells."""
-    if gold:
-        tags, uncovered = tagset.encode(sentences.records, sentences.units), tagset.uncovered(sentences.records)
-        return lambda cells: {"tags": tags[cells], "uncovered": uncovered[sentences.units.owners[cells]]}
-    table, rows = tagset.encode_soft(sentences.records, sentences.units)
-    return lambda cells: {"marginals": table[rows[cells]]}
+def _batches(
+    materials: Sequence[Material], steps: int, settings: Training, random: np.random.Generator
+) -> list[tuple[Material, Array]]:
+    """For each step, some sentences of one material."""
+    streams = [
+        one.encoded.shuffled(np.arange(len(one.encoded.lengths)), settings.batch_size, random) for one in materials
+    ]
+    shares, gold = np.array([one.share for one in materials]), np.array([one.gold for one in materials])
+    last = round(steps * settings.closing_share)
+    order = [*_in_turn(shares, steps - last), *_in_turn(shares * gold if gold.any() else shares, last)]
+    return [(materials[number], next(streams[number])) for number in order]
 
 
 def _in_turn(shares: Array, steps: int) -> list[int]:

@@ -68,7 +68,7 @@ def _known_words(texts: list[str], tagger: Tagger, segmenter: CachingSegmenter |
 
 
 def _rows(sentences: pa.Table, found: Mentions, domain: str, version: str) -> pa.Table:
-    owners = sentences.select([ID, "url", "published", "part", "start"]).take(pa.array(found.owners, pa.int64()))
+    owners = sentences.select([ID, "url", "published", "part", "start"]).take(found.owners)
     starts, ends = owners["start"].to_numpy() + np.array([found.starts, found.ends], np.int32)
     columns = {name: owners[name] for name in owners.column_names}
     columns |= {"start": starts, "end": ends, "text": found.texts, "label": found.labels, "score": found.scores}
@@ -83,7 +83,7 @@ def _mentions(files: Iterable[pa.Table], tagger: Tagger, track: Track, domain: s
 
         def passage_of(numbered: tuple[int, pa.Table]) -> Passage:
             texts = numbered[1]["text"].to_pylist()
-            return Passage(texts, _known_words(texts, tagger, segmenter), _document_numbers(numbered[1]).tolist())
+            return Passage(texts, _known_words(texts, tagger, segmenter), _document_numbers(numbered[1]))
 
         chunks = ((number, chunk) for number, file in enumerate(files) for chunk in _chunks(file, tagger.lang))
         for _, of_file in groupby(tagger.find(chunks, passage_of), lambda pair: pair[0][0]):

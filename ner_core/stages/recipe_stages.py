@@ -44,7 +44,7 @@ def _tagger_stages(recipe: Recipe) -> Iterator[Learning]:
         "The tagger, trained on the labels.",
         "supervised:train_base",
         recipe,
-        code=1,
+        code=2,
         needs=["dictionary", *pretrained],
         settings=(recipe.base_network, recipe.training),
     )
@@ -91,7 +91,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
         "The small tagger, taught by the slower models on the pool, and by the labels.",
         "student:teach",
         recipe,
-        code=1,
+        code=2,
         needs=["dictionary", "pool", *first_teacher, "teacher"],
         settings=(recipe.network, recipe.student, recipe.careful, recipe.teacher.units),
     )
@@ -110,7 +110,7 @@ def recipe_stages(recipe: Recipe) -> list[Stage]:
         "The model that this recipe puts forward, with all that it needs inside.",
         "candidate:put_forward",
         recipe,
-        code=1,
+        code=2,
         needs=models,
         settings=(recipe.name, [one.settings for one in learned]),
     )

@@ -98,7 +98,7 @@ class Debris:
         """Whether each mention is in another script, or its sentence in another language."""
         foreign = ~np.isin(_scripts(units, mentions), self.scripts)
         if self.words and len(foreign):
-            owners, sentence_of = np.unique(units.owners[mentions.starts], return_inverse=True)
+            owners, sentence_of = np.unique(units.owners_of(mentions.starts), return_inverse=True)
             wanted = np.zeros(len(units.lengths), bool)
             wanted[owners] = True
             words = (_ordinary(units) & wanted.repeat(units.lengths)).nonzero()[0]

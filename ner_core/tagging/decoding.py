@@ -11,10 +11,11 @@ import numpy as np
 from ner_core.corpus.hashing import Array
 from ner_core.tagging.lattice import IMPOSSIBLE, Lattice
 from ner_core.tagging.sentences import Encoded
+from ner_core.tagging.sieve import Excerpt
 from ner_core.tagging.tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE
 
 _MARGIN = 7.0
-_LATTICE_UNITS = 12_000
+_LATTICE_UNITS = 6000
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,15 @@ def decode(
     transitions: Array,
     temperature: float = 1.0,
     with_marginals: bool = False,
+    excerpt: Excerpt | None = None,
 ) -> Reading:
-    """`emissions` is [units, tags], and sentence i holds units `bounds[i]:bounds[i + 1]`."""
-    size = len(emissions)
-    units, runs = _stretches(emissions, bounds, transitions, _MARGIN * temperature)
-    stretches = Encoded(runs, {"emissions": emissions[units] / temperature}, {})
+    """`emissions` is [units, tags], and sentence i holds units `bounds[i]:bounds[i + 1]`.
+
+    With an `excerpt`, they are those of its units alone, and all others are outside any mention.
+    """
+    size, excerpt = bounds[-1], excerpt or Excerpt.whole(bounds)
+    rows, runs = _stretches(emissions, excerpt.runs, transitions, _MARGIN * temperature)
+    units, stretches = excerpt.places[rows], Encoded(runs, {"emissions": emissions.take(rows, 0) / temperature}, {})
     tags, opening, closing, wholes = np.zeros(size, np.intp), np.zeros(size), np.zeros(size), np.zeros(size)
     marginals = np.zeros((size * with_marginals, emissions.shape[1]), np.float32)
     marginals[:, OUTSIDE] = 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +10,13 @@ from safetensors.numpy import load_file, save_file
 
 from ner_core.caching import cached_property
 from ner_core.corpus.dictionary import Dictionary
-from ner_core.corpus.hashing import Array, KeyIndex, pair, scramble
+from ner_core.corpus.hashing import Array, KeyIndex, scramble
 from ner_core.corpus.records import Lang, Record
 from ner_core.corpus.segmentation import Segmenter, SegmenterConfig
 from ner_core.store.files import read_json, write_json
 from ner_core.tagging.knowledge import Knowledge
 from ner_core.tagging.sentences import Encoded, Sentences
+from ner_core.tagging.sieve import Excerpt
 from ner_core.tagging.templates import TEMPLATES, dictionary_keys
 from ner_core.tagging.variants import Variants
 
@@ -65,6 +65,9 @@ class Featurizer:
     def _indexes(self) -> dict[str, KeyIndex]:
         return {name: KeyIndex(keys) for name, keys in self.vocabularies.items()}
 
+    def _rows(self, name: str, keys: Array) -> Array:
+        return self._indexes[name].rows(keys).astype(np.int32)  # as stored networks take them
+
     def sentences(self, records: Sequence[Record]) -> Sentences:
         """The records as the model sees them: in its own script and, if a feature reads words, segmented."""
         if self.variants:
@@ -79,10 +82,9 @@ class Featurizer:
         keys = {}
         slots = [column for name in self.names if name in TEMPLATES for column in TEMPLATES[name](sentences)]
         if self.dictionary and self.dictionary_slots:
-            by_type = dictionary_keys(sentences, self.dictionary)
-            slots.extend(by_type if "dictionary" in self.names else [reduce(pair, by_type)])
+            slots.extend(dictionary_keys(sentences, self.dictionary, together="dictionary" not in self.names))
         if slots:
-            keys["ids"] = np.stack(slots, 1) + scramble(np.arange(len(slots)))
+            keys["ids"] = (np.stack(slots) + scramble(np.arange(len(slots)))[:, None]).T
         if "pos" in self.names:
             keys["pos"] = sentences.pos_keys()
         if "letters" in self.names:
@@ -92,10 +94,14 @@ class Featurizer:
         return keys
 
     def encode(self, sentences: Sentences) -> Encoded:
-        columns = {name: self._indexes[name].rows(keys) for name, keys in self.keys(sentences).items()}
-        constants = {}
+        return self.encode_within(sentences, self.keys(sentences), Excerpt.whole(sentences.units.bounds))
+
+    def encode_within(self, sentences: Sentences, keys: Mapping[str, Array], excerpt: Excerpt) -> Encoded:
+        """Looking keys up is the dear part, so only the excerpt's are."""
+        rows = {name: self._rows(name, own.T.take(excerpt.places, -1).T) for name, own in keys.items()}
+        columns, constants = {}, {}
         if "elmo" in self.names:
-            columns["elmo"] = self._indexes["elmo"].rows(sentences.units.keys)
+            columns["elmo"] = self._rows("elmo", sentences.units.keys)
         if "vectors" in self.names:
             columns["vectors"] = self._vector_rows(sentences)
         if self.knowledge:
@@ -103,14 +109,15 @@ class Featurizer:
             constants["centres"] = self.knowledge.centres
         if self.pieces:
             columns["pieces"] = self.pieces.encode(sentences)
-        return Encoded(sentences.units.bounds, columns, constants)
+        kept = {name: column.take(excerpt.places, 0) for name, column in columns.items()}
+        return Encoded(excerpt.bounds, rows | kept, constants)
 
     def _vector_rows(self, sentences: Sentences) -> Array:
         """[units, 3]: the rows of the unit, its word, and the word before. Case is dropped only where it must be."""
 
         def rows(cased: Array, plain: Array) -> Array:
-            found = self._indexes["vectors"].rows(cased)
-            return np.where(found > 0, found, self._indexes["vectors"].rows(plain))
+            found = self._rows("vectors", cased)
+            return np.where(found > 0, found, self._rows("vectors", plain))
 
         cased, lower = sentences.cased, sentences.units.cased(capitals=False)
         own = rows(sentences.unit_word_keys(cased), sentences.unit_word_keys(lower))

@@ -1,38 +1,97 @@
 """Sharing a stream of tasks with other processes, since threads spend too long waiting for Python's lock.
 
-A helper is a fresh interpreter. `multiprocessing` would either fork, which can deadlock a host that has threads, or run
-the user's script again; and its workers outlive a killed parent.
+They are loky's: `multiprocessing` would either fork, which can deadlock a host that has threads, or run the user's
+script again.
 """
 
 import logging
 import os
-import pickle
 import signal
-import subprocess
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
-from queue import SimpleQueue
-from threading import Condition, Event, Thread
-from typing import IO, Any, TypeVar
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import chain, islice, starmap
+from threading import Thread
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SENT_AHEAD = 4  # tasks in a helper's hands, so that it works on while this process collects garbage
-_READ_AHEAD = _SENT_AHEAD + 2  # tasks for each process
-_PATIENCE = 0.2  # seconds to wait for a task that a helper has begun, before doing it here too
-_COMMAND = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+_WORTH_A_HELPER = 5  # tasks; this process does about as many while one starts
+_SENT_AHEAD = 3  # tasks for each helper, so that it works on while this process is busy
+_READ_AHEAD = 6  # tasks for each process
+_LOOK_EVERY = 0.2  # seconds
 _log = logging.getLogger("evertag")
+_work: Callable[[Any], Any]  # in a helper
 
 
 def cores() -> int:
     """Within the process's affinity and its container's quota."""
-    from loky import cpu_count  # a helper never asks, and starts sooner without it
+    from loky import cpu_count
 
     return cpu_count()
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_LOOK_EVERY)
+    os._exit(1)
+
+
+def _begin(load: Callable[[], Callable[[Any], Any]], parent: int) -> None:
+    global _work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    Thread(target=_end_with, args=[parent], daemon=True).start()
+    _work = load()
+
+
+def _do(task: object) -> object:
+    return _work(task)
+
+
+class _Helpers:
+    """They are only ever a gain: once they fail, they take no more tasks."""
+
+    def __init__(self, load: Callable[[], object], count: int) -> None:
+        from loky import ProcessPoolExecutor
+
+        self._most, self._sent, self._pool = _SENT_AHEAD * count, list[Future[Any]](), None
+        # Their imports must not come from the working folder.
+        variables = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "PYTHONSAFEPATH": "1", "OMP_NUM_THREADS": "1"}
+        with self._or_without():
+            self._pool = ProcessPoolExecutor(count, initializer=_begin, initargs=(load, os.getpid()), env=variables)
+            self._started = self._pool.submit(int)
+
+    @contextmanager
+    def _or_without(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a host may forbid processes or semaphores, or kill a helper
+            if self._most:
+                _log.warning("A helper process failed (%s: %s). The work goes on without.", type(error).__name__, error)
+            self._most = 0
+
+    def offer(self, task: object) -> Future[Any] | None:
+        """None if they have not started yet, or have enough to do."""
+        self._sent = [future for future in self._sent if not future.done()]
+        if self._pool and len(self._sent) < self._most and self._started.done():
+            with self._or_without():
+                self._sent.append(self._pool.submit(_do, task))
+                return self._sent[-1]
+        return None
+
+    def answer(self, future: Future[Result], otherwise: Callable[[], Result]) -> Result:
+        with self._or_without():
+            return future.result()
+        return otherwise()
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
 
 
 def shared_map(
@@ -40,138 +99,21 @@ def shared_map(
 ) -> Iterator[Result]:
     """`map(work, tasks)` with up to this many helpers, each of which calls `load` for its own copy of `work`.
 
-    This process does whatever no helper answers in time, so any error is `work`'s own.
+    This process works too, and does again whatever a helper fails at, so any error is `work`'s own.
     """
-    if getattr(sys, "frozen", False):  # in a bundled program, `sys.executable` would start the program again
-        helpers = 0
-    with closing(_Team(work, load)) as team:
-        for number, task in enumerate(tasks):
-            if 0 < number <= helpers:
-                team.add_helper()
-            team.add_task(task)
-            if number >= _READ_AHEAD * (helpers + 1):
-                yield team.next_result()
-        while team.jobs:
-            yield team.next_result()
-
-
-@dataclass(slots=True)
-class _Job:
-    task: Any
-    taken: bool = False
-    done: Event = field(default_factory=Event)
-    result: Any = None
-
-    def finish(self, result: Any) -> None:
-        self.result = result
-        self.done.set()
-
-
-class _Team:
-    """This process, and helpers that each have a thread here to pass them tasks."""
-
-    def __init__(self, work: Callable[[Any], Any], load: Callable[[], object]) -> None:
-        self.jobs: deque[_Job] = deque()
-        self._work, self._load, self._closed, self._changed = work, load, False, Condition()
-        self._processes: list[subprocess.Popen[bytes]] = []
-
-    def add_task(self, task: object) -> None:
-        with self._changed:
-            self.jobs.append(_Job(task))
-            self._changed.notify()
-
-    def next_result(self) -> Any:
-        """Until the oldest job is done, do one that is free or, with none, the one that a helper would reach last."""
-        oldest = self.jobs[0]
-        while not oldest.done.is_set():
-            if not (job := self._take()):
-                job = next((job for job in reversed(self.jobs) if not job.done.is_set()), oldest)
-                if job is oldest and job.done.wait(_PATIENCE):
-                    break
-            job.finish(self._work(job.task))
-        with self._changed:
-            return self.jobs.popleft().result
-
-    def _take(self, held: int = 0) -> _Job | None:
-        """The oldest free job. A helper that holds some already leaves one for each other process."""
-        with self._changed:
-            free = [job for job in self.jobs if not job.taken]
-            if held >= _SENT_AHEAD or len(free) <= (len(self._processes) if held else 0):
-                return None
-            free[0].taken = True
-            return free[0]
-
-    def add_helper(self) -> None:
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OMP_NUM_THREADS": "1"}
-        pipe = subprocess.PIPE
-        try:  # in a session of its own, so that Ctrl-C is met only here
-            process = subprocess.Popen(
-                _COMMAND, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
-            )
-        except OSError as error:
-            _log.warning("A helper process cannot start (%s). The work goes on without it.", error)
-        else:
-            self._processes.append(process)
-            Thread(target=self._feed, args=[process], daemon=True).start()
-
-    def _feed(self, process: "subprocess.Popen[bytes]") -> None:
-        assert process.stdin and process.stdout
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])  # a host may have made it fatal
-        with suppress(Exception):  # a broken pipe, or any of the errors of a pickle that was cut short
-            self._exchange(process.stdin, process.stdout)
-        last_words = process.communicate()[1].decode(errors="replace").splitlines()[-1:]
-        if not self._closed:
-            cause = ", ".join([f"exit code {process.returncode}", *last_words])
-            _log.warning("A helper process stopped (%s). The work goes on without it.", cause)
-
-    def _exchange(self, tasks: IO[bytes], answers: IO[bytes]) -> None:
-        sent: deque[_Job] = deque()
-        _send(self._load, tasks)
-        pickle.load(answers)
-        while True:
-            with self._changed:
-                while not (job := self._take(len(sent))) and not sent:
-                    if self._closed:
-                        return
-                    self._changed.wait()
-            if job:
-                _send(job.task, tasks)
-                sent.append(job)
-            else:
-                sent.popleft().finish(pickle.load(answers))
-
-    def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify_all()
-        for process in self._processes:
-            process.kill()
-        for process in self._processes:
-            process.wait()
-
-
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-    pipe.flush()
-
-
-def _repeat(step: Callable[[], object]) -> None:
-    try:
-        while True:
-            step()
-    except Exception as error:
-        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(1)
-
-
-def serve() -> None:
-    """A helper's whole life. It reads, works and writes side by side, and ends when any of the three fails."""
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints would spoil the answers
-    work = pickle.load(sys.stdin.buffer)()
-    _send("ready", pipe)
-    tasks, answers = SimpleQueue[Any](), SimpleQueue[Any]()
-    for step in (lambda: tasks.put(pickle.load(sys.stdin.buffer)), lambda: _send(answers.get(), pipe)):
-        Thread(target=_repeat, args=[step]).start()
-    _repeat(lambda: answers.put(work(tasks.get())))
+    tasks = iter(tasks)
+    first = list(islice(tasks, _WORTH_A_HELPER * helpers))
+    tasks, helpers = chain(first, tasks), len(first) // _WORTH_A_HELPER
+    if not helpers or getattr(sys, "frozen", False):  # a bundled program's `sys.executable` is that program
+        yield from map(work, tasks)
+        return
+    begun: deque[tuple[Future[Result], Callable[[], Result]]] = deque()
+    with closing(_Helpers(load, helpers)) as team:
+        for task in tasks:
+            if not (future := team.offer(task)):
+                future = Future[Result]()
+                future.set_result(work(task))
+            begun.append((future, partial(work, task)))
+            while begun and (begun[0][0].done() or len(begun) > _READ_AHEAD * (helpers + 1)):
+                yield team.answer(*begun.popleft())
+        yield from starmap(team.answer, begun)

@@ -1,10 +1,10 @@
 """Tagging text of any length with a trained model. Nothing here imports torch."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +13,6 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from ner_core.corpus.hashing import Array
-from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Lang, Record
 from ner_core.errors import EvertagError
 from ner_core.store.digests import check_digests
@@ -24,11 +23,12 @@ from ner_core.tagging.features import Featurizer
 from ner_core.tagging.frames import as_text, each_of, frame_of
 from ner_core.tagging.helpers import cores, shared_map
 from ner_core.tagging.knowledge import Knowledge
-from ner_core.tagging.mentions import Mentions
-from ner_core.tagging.sentences import Sentences
+from ner_core.tagging.mentions import Found, Mentions
+from ner_core.tagging.sentences import Encoded, Sentences
+from ner_core.tagging.sieve import SIEVE, Excerpt, Sieve
 from ner_core.tagging.stored_network import StoredNetwork, StoredTransformer
 from ner_core.tagging.tags import Tagset
-from ner_core.tagging.windows import Item, Passage, chunks_of
+from ner_core.tagging.windows import Item, Part, Passage, chunks_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,6 +62,7 @@ class Tagger:
     debris: Debris | None = None
     cut_offs: Mapping[str, float] | None = None  # by type, the lowest score of a mention
     rereading: Rereading | None = None
+    sieve: Sieve | None = None  # with one, the network reads only the stretches that may hold a mention
 
     @classmethod
     def load(cls, folder: str | Path, threads: int | None = None, careful: bool = False) -> "Tagger":
@@ -95,7 +96,7 @@ class Tagger:
             slower = cls._opened(folder / TRANSFORMER, threads)
             rereading = Rereading(slower, settings["doubt"], settings["weight"], settings["temperature"])
             return replace(tagger, rereading=rereading, cut_offs=settings["cut_offs"])
-        return tagger
+        return replace(tagger, sieve=Sieve(**load_file(folder / SIEVE))) if (folder / SIEVE).exists() else tagger
 
     @property
     def lang(self) -> Lang:
@@ -131,59 +132,52 @@ class Tagger:
             yield from [Record(record.text, spans, record.extra, record.words) for record, spans in pairs]
 
     def find(self, chunks: Iterable[Item], passage_of: Callable[[Item], Passage]) -> Iterator[tuple[Item, Mentions]]:
-        """Each chunk with its mentions, in order. A helper process starts for each further chunk, up to `threads`."""
-        begun: deque[Item] = deque()
+        """Each chunk with its mentions, in order. A large input starts helper processes, to use `threads` cores."""
+        begun: deque[tuple[Item, Passage, int]] = deque()
 
-        def passages() -> Iterator[Passage]:
+        def parts() -> Iterator[Part]:
             for chunk in chunks:
-                begun.append(chunk)
-                yield passage_of(chunk)
+                own = (passage := passage_of(chunk)).parts(self.lang)
+                begun.append((chunk, passage, len(own)))
+                yield from own
 
-        found: Iterator[Mentions] = map(self._mentions, passages())
+        found = self._shared(parts())
+        for first in found:
+            chunk, passage, count = begun.popleft()
+            yield chunk, self._settled(passage, Found.joined([first, *islice(found, count - 1)]))
+
+    def _shared(self, parts: Iterable[Part]) -> Iterator[Found]:
         # A transformer is too large to copy, and has threads of its own.
-        if (
-            self.threads > 1
-            and isinstance(self.emissions, StoredNetwork)
-            and self.emissions.folder
-            and not self.rereading
-        ):
-            changed = {"temperature": self.temperature, "debris": self.debris, "cut_offs": self.cut_offs}
-            load = partial(_reopened, self.emissions.folder, self.card, self.featurizer.knowledge, changed)
-            found = shared_map(self._mentions, passages(), load, self.threads - 1)
-        return ((begun.popleft(), mentions) for mentions in found)
+        if not (isinstance(self.emissions, StoredNetwork) and self.emissions.folder) or self.rereading:
+            return map(self._found, parts)
+        changed = {"temperature": self.temperature, "debris": self.debris, "sieve": self.sieve}
+        load = partial(_reopened, self.emissions.folder, self.card, self.featurizer.knowledge, changed)
+        return shared_map(self._found, parts, load, self.threads - 1)
 
-    def _mentions(self, passage: Passage) -> Mentions:
-        parts = [self._read_windows(passage.cut(windows), windows) for windows in passage.windows(self.lang)]
-        starts, ends, labels, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-        found = Matches(starts, ends, np.arange(len(starts))).longest()  # two windows may disagree
+    def _settled(self, passage: Passage, found: Found) -> Mentions:
         if self.debris and self.debris.markup:
             found = found.where(~in_markup(passage.text, found.starts, found.ends))
-        (starts, ends, kept), owners, names = found, passage.owners(found.starts), self.labels
-        mentions = Mentions(
-            owners.tolist(),
-            (starts - passage.offsets[owners]).tolist(),
-            (ends - passage.offsets[owners]).tolist(),
-            [names[label] for label in labels[kept].tolist()],
-            [passage.text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)],
-            scores[kept].tolist(),
-        )
-        return mentions.with_one_type_a_name(passage.documents).above(self.cut_offs) if self.cut_offs else mentions
+        if self.cut_offs:
+            found = found.with_one_type_a_name(passage.text, passage.documents[passage.owners(found.starts)])
+            lowest = np.array([self.cut_offs[label] for label in self.labels])
+            found = found.where(found.scores >= lowest[found.labels])
+        owners, labels = passage.owners(found.starts), np.array(self.labels, object)[found.labels].tolist()
+        starts, ends = found.starts - passage.offsets[owners], found.ends - passage.offsets[owners]
+        return Mentions(owners, starts, ends, labels, found.texts(passage.text), found.scores)
 
-    def _read_windows(self, records: Sequence[Record], windows: Array) -> tuple[Array, ...]:
-        """The starts, ends, label numbers and scores of the mentions that count."""
-        sentences = self.featurizer.sentences(records)
+    def _found(self, part: Part) -> Found:
+        sentences = self.featurizer.sentences(part.records())
         units, reading = sentences.units, self.read(sentences)
-        found = self.tagset.decode(reading.tags)
-        firsts, afters, labels = found.where(~self.debris.foreign(units, found)) if self.debris else found
-        shift, _, lowest, limit = windows[units.owners[firsts]].T
+        matches = self.tagset.decode(reading.tags)
+        firsts, afters, labels = matches.where(~self.debris.foreign(units, matches)) if self.debris else matches
+        shift, _, lowest, limit = part.windows[units.owners_of(firsts)].T + part.offset
         starts, ends = units.starts[firsts] + shift, units.ends[afters - 1] + shift
-        counted = (lowest <= starts) & (starts < limit)
-        return tuple(one[counted] for one in (starts, ends, labels, reading.probability(firsts, afters).round(4)))
+        found = Found(starts, ends, labels, reading.probability(firsts, afters).round(4))
+        return found.where((lowest <= starts) & (starts < limit))
 
-    def scores(self, sentences: Sentences) -> Array:
+    def scores(self, encoded: Encoded) -> Array:
         """[units, tags]: the network's score of each tag."""
-        encoded = self.featurizer.encode(sentences)
-        emissions = np.empty((len(sentences.units) + 1, len(self.tagset)), np.float32)
+        emissions = np.empty((encoded.bounds[-1] + 1, len(self.tagset)), np.float32)
         for batch in encoded.longest_first(self.network_units):
             inputs, cells = encoded.padded(batch)
             real = np.arange(len(cells))[:, None] < inputs["lengths"]
@@ -191,8 +185,10 @@ class Tagger:
         return emissions[:-1]
 
     def read(self, sentences: Sentences, with_marginals: bool = False) -> Reading:
-        scores, bounds = self.scores(sentences), sentences.units.bounds
-        reading = decode(scores, bounds, self.transitions, self.temperature, with_marginals)
+        keys, bounds = self.featurizer.keys(sentences), sentences.units.bounds
+        excerpt = self.sieve.excerpt(keys["ids"], bounds) if self.sieve else Excerpt.whole(bounds)
+        scores = self.scores(self.featurizer.encode_within(sentences, keys, excerpt))
+        reading = decode(scores, bounds, self.transitions, self.temperature, with_marginals, excerpt)
         if not self.rereading:
             return reading
         slower, doubt, weight, temperature = self.rereading
@@ -200,7 +196,7 @@ class Tagger:
         again = slower.featurizer.sentences(list(compress(sentences.records, doubted)))
         units = doubted[sentences.units.owners]
         # A mean of scores, not of probabilities: a reader that is certain can still be outvoted by one more certain.
-        both = (1 - weight) * scores[units] + weight * slower.scores(again)
+        both = (1 - weight) * scores[units] + weight * slower.scores(slower.featurizer.encode(again))
         moves = (1 - weight) * self.transitions + weight * slower.transitions
         return reading.with_part(units, decode(both, again.units.bounds, moves, temperature, with_marginals))
 
@@ -212,9 +208,9 @@ def has_transformer(model: Path) -> bool:
 
 def _reopened(
     folder: Path, card: Mapping[str, Any], knowledge: Knowledge | None, changed: Mapping[str, Any]
-) -> Callable[[Passage], Mentions]:
+) -> Callable[[Part], Found]:
     """A helper process's copy of a tagger."""
     tagger = Tagger._opened(folder, 1)
     if tagger.card != card:
         raise EvertagError(f"{folder} now holds another model.")
-    return replace(tagger.with_knowledge(knowledge) if knowledge else tagger, **changed)._mentions
+    return replace(tagger.with_knowledge(knowledge) if knowledge else tagger, **changed)._found

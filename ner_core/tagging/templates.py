@@ -1,6 +1,6 @@
 """Categorical features. Each template gives one or more keys a unit, and each key has a learned embedding."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
@@ -64,14 +64,19 @@ TEMPLATES: dict[str, Callable[[Sentences], list[Array]]] = {
 }
 
 
-def dictionary_keys(sentences: Sentences, dictionary: Dictionary) -> Iterator[Array]:
-    """For each type, a unit's role in the longest entry that covers it, and that entry's length."""
-    matches = dictionary.phrases.match(sentences.units)
+def dictionary_keys(sentences: Sentences, dictionary: Dictionary, together: bool = False) -> Array:
+    """[types, units]: a unit's role in the longest entry that covers it, and that entry's length.
+
+    `together`, one key stands for those of all the types.
+    """
+    matches = dictionary.match(sentences.units)
     covered, match, roles = matches.covered()
     codes = np.minimum(matches.ends - matches.starts, 6)[match] * 8 + roles
     type_bits = dictionary.type_bits[matches.rows][match]
-    for bit in range(len(dictionary.counts)):
-        typed = (type_bits >> bit & 1).nonzero()[0]
-        best = np.zeros(len(sentences.units), np.int64)
-        np.maximum.at(best, covered[typed], codes[typed])
-        yield scramble(best)
+    columns = np.zeros(len(sentences.units), np.intp)  # all the units that no entry covers share column 0
+    columns[covered] = np.arange(len(covered)) + 1
+    best = np.zeros((len(dictionary.counts), len(covered) + 1), np.int64)
+    for bit, row in enumerate(best):
+        np.maximum.at(row, columns[covered], codes * (type_bits >> bit & 1))
+    keys = scramble(best)
+    return (reduce(pair, keys)[None] if together else keys).take(columns, 1)

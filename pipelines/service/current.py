@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ner_core import EvertagError, Tagger
@@ -35,6 +36,8 @@ class CurrentModel:
             _log.info("Now serving model %s.", self.tagger.version)
 
     async def follow(self) -> None:
-        while True:
-            await asyncio.sleep(_LOOK_EVERY)
-            await asyncio.to_thread(self.renew)
+        # Always the same thread: each that loads a model holds on to a model's worth of freed memory.
+        with ThreadPoolExecutor(1) as loader:
+            while True:
+                await asyncio.sleep(_LOOK_EVERY)
+                await asyncio.wrap_future(loader.submit(self.renew))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -26,6 +27,7 @@ class _Lane:
     room: int
     together: int  # requests that are tagged in one call, which for short ones costs little more than one alone
     _waiting: list[tuple[Sequence[str], asyncio.Future[Tagged]]] = field(default_factory=list)
+    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))  # each holds on to memory
     _worker: asyncio.Task[None] | None = None
 
     async def tag(self, texts: Sequence[str]) -> Tagged:
@@ -41,7 +43,8 @@ class _Lane:
             del self._waiting[: len(batch)]
             tagger = self.model.tagger
             try:
-                records = iter(await asyncio.to_thread(tagger.tag, [text for texts, _ in batch for text in texts]))
+                tagging = self._thread.submit(tagger.tag, [text for texts, _ in batch for text in texts])
+                records = iter(await asyncio.wrap_future(tagging))
             except Exception as error:
                 for answer in (answer for _, answer in batch if not answer.cancelled()):
                     answer.set_exception(error)

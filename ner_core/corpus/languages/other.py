@@ -64,7 +64,7 @@ _CASELESS = Language(
     pool_filter=_too_few_words,
     word_filter=lambda text, words: None,
     is_prose=lambda text: _has_letter(text) and not _CODE.search(text),
-    chunk_characters=200_000,
+    chunk_characters=400_000,
     encoder="FacebookAI/xlm-roberta-base",
 )
 _CASED = replace(
@@ -80,7 +80,7 @@ _UNSPACED = replace(
     reads_spaces=True,
     sentence_ends=with_long_stretches_cut(Stops(lambda word, following: True, opens_in_capital=False)),
     pool_filter=_too_few_characters,
-    chunk_characters=80_000,
+    chunk_characters=160_000,
     shortest_name=2,
 )
 # Hangul has spaces and full stops, but a name shares its word with a particle, so the unit is the syllable.

@@ -85,7 +85,7 @@ VIETNAMESE = Language(
     is_prose=lambda text: not text.isascii(),
     letters=VIETNAMESE_LETTERS,
     affixes=(2,),
-    chunk_characters=200_000,
+    chunk_characters=400_000,
     encoder="FacebookAI/xlm-roberta-base",
     hasty_spellings=((in_lower_case, 0.5), (without_accents, 0.3), (in_bare_lower_case, 0.2)),
 )

@@ -2,20 +2,24 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.numpy import save_file
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ner_core.corpus.records import Record
 from ner_core.learn.neural.network import Network, Pretrained
+from ner_core.learn.neural.rounded_table import RoundedTable
 from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.neural.weights import learned_weights, save_tensors
 from ner_core.store.files import read_json, write_json
 from ner_core.tagging.features import Featurizer
+from ner_core.tagging.sieve import SIEVE, Sieve
 from ner_core.tagging.stored_network import NETWORK
 from ner_core.tagging.tagger import Tagger
 from ner_core.tagging.tags import Tagset
@@ -28,15 +32,19 @@ class Model:
     featurizer: Featurizer
     tagset: Tagset
     network: Network
+    sieve: Sieve | None = None
 
     def tagger(self) -> Tagger:
         """The same tagging code as a loaded model's, over the torch network."""
-        return Tagger(self.featurizer, self.tagset, self.network.crf.moves().numpy(force=True), self.network.emissions)
+        moves = self.network.crf.moves().numpy(force=True)
+        return Tagger(self.featurizer, self.tagset, moves, self.network.emissions, sieve=self.sieve)
 
     def save(self, folder: Path, card: Mapping[str, Any]) -> None:
         self._describe(folder, card)
         save_tensors(learned_weights(self.network), folder / WEIGHTS)
         self._export(folder / NETWORK)
+        if self.sieve:
+            save_file(self.sieve._asdict(), folder / SIEVE)
 
     def save_transformer(self, folder: Path, card: Mapping[str, Any], samples: Sequence[str]) -> None:
         """For tagging only, in 8 bits that are scaled to some sentences. The network is of no use afterwards."""
@@ -64,6 +72,15 @@ class Model:
         network.load_state_dict(network.state_dict() | load_file(folder / WEIGHTS))
         return cls(featurizer, tagset, network.to(device))
 
+    def _rounded(self) -> Network:
+        """The network with its features' embeddings, which are nearly all of its size, in 8 bits."""
+        if not (categories := self.network.categories):
+            return self.network
+        shared = {id(part): part for part in self.network.children() if part is not categories}
+        network = deepcopy(self.network, shared)
+        network.set_submodule("categories.table", RoundedTable(categories.table.weight.detach()))
+        return network
+
     def _export(self, path: Path) -> None:
         encoded = self.featurizer.encode(self.featurizer.sentences([Record("a b c"), Record("a b")]))
         inputs = self.network.tensors(encoded.padded(torch.arange(2).numpy())[0])
@@ -71,7 +88,7 @@ class Model:
         with warnings.catch_warnings():
             # The tracing exporter is deprecated, but the new one unrolls an LSTM to a fixed number of steps.
             warnings.simplefilter("ignore")
-            graph = _Emissions(self.network, list(inputs)).eval()
+            graph = _Emissions(self._rounded(), list(inputs)).eval()
             torch.onnx.export(
                 graph, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes, dynamo=False
             )

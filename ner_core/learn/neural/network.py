@@ -30,18 +30,18 @@ class Pretrained:
 
 
 def _kinship(tagset: Tagset) -> Tensor:
-    """[tags, tags]: a vote for a tag counts a little for those of its label and of its role, so few labels go far."""
+    """[votes, tags]: each vote is for a type or for a role. So few labels go far, and many types cost little."""
     label, role = (torch.arange(len(tagset)) + 3) // 4, torch.from_numpy(tagset.roles)
-    related = 0.3 * (label[:, None] == label) + 0.2 * (role[:, None] == role)
-    return torch.eye(len(tagset)) + related * (label > 0)
+    return torch.cat([functional.one_hot(label), functional.one_hot(role)[:, 1:]], 1).T.float()
 
 
 class Network(nn.Module):
     def __init__(self, settings: NetworkSettings, featurizer: Featurizer, tagset: Tagset, given: Pretrained) -> None:
         super().__init__()
-        self.settings, tags = settings, len(tagset)
+        self.settings, tags, kinship = settings, len(tagset), _kinship(tagset)
         sizes = {name: len(keys) for name, keys in featurizer.vocabularies.items()}
-        self.categories = Categories(sizes["ids"], settings.width + settings.window * tags) if "ids" in sizes else None
+        row_size = settings.width + settings.window * len(kinship)
+        self.categories = Categories(sizes["ids"], row_size) if "ids" in sizes else None
         self.elmo = Elmo(given.elmo) if given.elmo else None
         self.dense = nn.ModuleList()
         if given.vectors is not None:
@@ -63,7 +63,7 @@ class Network(nn.Module):
         self.prelabels = nn.Parameter(torch.eye(tags)) if settings.prelabel_threshold else None
         self.crf = Crf(tagset)
         self.kinship: Tensor
-        self.register_buffer("kinship", _kinship(tagset), persistent=False)
+        self.register_buffer("kinship", kinship, persistent=False)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor | None]:
         """[steps, sentences, tags]: the CRF's emissions, the encoder's own scores, and the window's."""
@@ -93,9 +93,9 @@ class Network(nn.Module):
 
     def _window_scores(self, votes: Tensor, lengths: Tensor) -> Tensor:
         """A classic linear CRF's scores: each unit's features vote on its own tag and on its neighbours'."""
-        reach, tags, steps = self.settings.window // 2, self.crf.num_tags, votes.shape[0]
+        reach, steps = self.settings.window // 2, votes.shape[0]
         real = torch.arange(steps, device=votes.device)[:, None] < lengths
-        shares = functional.pad(votes * real[..., None], (0, 0, 0, 0, reach, reach)).split(tags, -1)
+        shares = functional.pad(votes * real[..., None], (0, 0, 0, 0, reach, reach)).split(len(self.kinship), -1)
         shifted = [share[offset : offset + steps] for offset, share in enumerate(shares)]
         return sum(shifted[1:], shifted[0]) @ self.kinship
 

@@ -12,5 +12,5 @@ class RoundedTable(nn.Module):
         self.scales = nn.Buffer(table.abs().amax(1, keepdim=True).clamp(min=1e-8) / 127)
         self.rows = nn.Buffer((table / self.scales).round_().to(torch.int8))
 
-    def forward(self, ids: Tensor) -> Tensor:
+    def forward(self, ids: Tensor | slice) -> Tensor:
         return self.rows[ids].float() * self.scales[ids]

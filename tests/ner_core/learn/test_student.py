@@ -8,8 +8,9 @@ import pytest
 
 from ner_core import EvertagError, Record, Span, Tagger
 from ner_core.corpus.record_tables import read_records, write_records
-from ner_core.learn import labelling
+from ner_core.learn import candidate, labelling
 from ner_core.learn.consensus import consensus, likely
+from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Job, Run
 from ner_core.learn.labelling import lessons_file
 from ner_core.learn.selection import guesses
@@ -147,6 +148,33 @@ def test_only_doubted_sentences_are_read_again_and_alike_in_any_company(model, s
     assert careful.read(sentences).tags.tolist() == expected.tolist() != quick.read(sentences).tags.tolist()
     together = [[span[:4] for span in record.spans] for record in careful.tag([*texts, "", "\u200b"])]
     assert together == [[span[:4] for span in careful.tag([text])[0].spans] for text in [*texts, "", "\u200b"]]
+
+
+def test_the_first_pass_spares_the_network_and_keeps_the_mentions(learner, starter_inputs, tmp_path, monkeypatch):
+    monkeypatch.setattr("ner_core.learn.student._ENOUGH_TO_SIEVE", 0)
+    sieved = Tagger.load(learner("best", "zh", settings("none"), tmp_path, dev=None).ensure("candidate").path)
+    dev, whole = starter_inputs["zh"].held_out, replace(sieved, sieve=None)
+    assert evaluate(sieved, dev).f1 > evaluate(whole, dev).f1 - 0.05 > 0.3
+    texts = [record.text for record in dev]
+    assert sieved.tag([*texts, ""]) == [sieved.tag([text])[0] for text in [*texts, ""]]
+    units_read = []
+    counting = replace(sieved, emissions=lambda given: units_read.extend(given["lengths"]) or sieved.emissions(given))
+    counting.tag(texts)
+    assert 0 < sum(units_read) < sum(map(len, texts))
+
+
+@pytest.mark.parametrize("careful_f1", [0.5, 0.9])
+def test_a_transformer_that_makes_dev_worse_is_left_out(learner, encoder, tmp_path, monkeypatch, careful_f1):
+    learning = learner("best", "zh", settings(encoder), dev=None)
+    upstream = {name: learning.ensure(name).artifact for name in ("teacher", "student")}
+    inputs = replace(learning.inputs, dev=learning.inputs.train)
+    scores = evaluate(Tagger.load(upstream["student"].folder), inputs.held_out)
+    monkeypatch.setattr(
+        candidate, "evaluate", lambda tagger, dev: replace(scores, f1=careful_f1 if tagger.rereading else 0.8)
+    )
+    candidate.put_forward(Job(inputs, learning.recipe, Run(), "", tmp_path, {}, upstream, None))
+    is_kept = careful_f1 > 0.8
+    assert bool(Tagger.load(tmp_path, careful=True).rereading) == (tmp_path / "transformer").exists() == is_kept
 
 
 def test_careful_reading_needs_neither_torch_nor_the_hub_and_quick_reading_no_transformer(model, tmp_path):

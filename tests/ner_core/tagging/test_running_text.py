@@ -16,7 +16,7 @@ from ner_core.corpus.units import text_keys, units_of
 from ner_core.learn.calibration import cut_offs_by_rate, fitted_cut_offs, is_like_running_text
 from ner_core.learn.evaluation import evaluate
 from ner_core.tagging.debris import Debris, in_markup
-from ner_core.tagging.mentions import Mentions
+from ner_core.tagging.mentions import Found
 from ner_core.tagging.variants import Variants
 
 
@@ -109,10 +109,12 @@ def test_hasty_vietnamese_is_still_read(taggers, starter_inputs, spoil):
 
 
 def test_a_doubted_name_takes_its_documents_type_and_a_sure_one_keeps_its_own():
-    said = [(0, "LOC", 0.99), (0, "LOC", 0.99), (1, "PER", 0.6), (1, "ORG", 0.98), (2, "PER", 0.6)]
-    owners, labels, scores = map(list, zip(*said, strict=True))
-    settled = Mentions(owners, [0] * 5, [4] * 5, labels, ["Kiev"] * 5, scores).with_one_type_a_name([7, 7, 8])
-    assert settled.labels == ["LOC", "LOC", "LOC", "ORG", "PER"]
+    place, person, club = range(3)
+    said = [(7, place, 0.99), (7, place, 0.99), (7, person, 0.6), (7, club, 0.98), (7, person, 0.6), (8, person, 0.6)]
+    documents, labels, scores = map(np.array, zip(*said, strict=True))
+    found = Found(5 * np.arange(6), 5 * np.arange(6) + 4, labels, scores)
+    settled = found.with_one_type_a_name("Kiev Kiev Kiev Kiev Ivan Kiev", documents)
+    assert settled.labels.tolist() == [place, place, place, club, person, person]
 
 
 def test_a_type_that_is_rarer_in_the_text_than_in_the_labels_needs_a_higher_score():

@@ -152,7 +152,8 @@ def test_a_missing_or_damaged_model_is_named(folders, tmp_path):
 
 def test_the_fitted_temperature_keeps_the_mentions_and_makes_their_scores_truer(taggers, starter_inputs):
     dev = starter_inputs["vi"].held_out
-    brash = replace(taggers["vi"], temperature=1, emissions=lambda inputs: 6 * taggers["vi"].emissions(inputs))
+    dev = [one if number % 5 else Record(one.text) for number, one in enumerate(dev)]  # so that some finds are wrong
+    brash = replace(taggers["vi"], temperature=0.25, cut_offs=None)
     calm = replace(brash, temperature=fitted_temperature(brash, dev))
     assert mentions(calm.stream(dev)) == mentions(brash.stream(dev))
 
