@@ -1,4 +1,4 @@
-"""English, Spanish and Thai: `fast` beside CRFsuite, `best` on English, and BC5CDR from its dictionary with no labels."""
+"""English, Spanish and Thai: `fast` beside CRFsuite, `best` on English, and BC5CDR with no labels."""
 
 import argparse
 import html

@@ -3,20 +3,24 @@
 It is only ever a peer, since its licence is not free for companies.
 """
 
+import re
 import tempfile
 import time
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from ltp_extension.algorithms import get_entities
 from ltp_extension.perceptron import Algorithm, NERModel, NERTrainer
 
 from benchmarks.contenders import Tag
-from benchmarks.contenders.tokens import record_of, tags_of, tokens_of
-from ner_core import Record
+from benchmarks.contenders.tokens import WORD, tags_of, tokens_of
+from ner_core import Record, Span
+from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang
 
 _POS = "n"
+_SPACED_WORD = re.compile(rf"\s*(?:{WORD.pattern})")
 
 
 def _line(record: Record, lang: Lang) -> str:
@@ -38,11 +42,15 @@ def train(records: Sequence[Record], dev: Sequence[Record], lang: Lang, model: P
 
 
 def load(model: Path, lang: Lang) -> Tag:
-    perceptron = NERModel(str(model))
+    perceptron, spaced = NERModel(str(model)), LANGUAGES[lang].spaced
 
     def tagged(text: str) -> Record:
-        tokens = tokens_of(text, lang)
-        tags = perceptron.predict([token[0] for token in tokens], [_POS] * len(tokens))
-        return record_of(text, tokens, ((first, last + 1, label) for label, first, last in get_entities(tags)))
+        """It does as little in Python as it can: offsets are found only where there is a mention."""
+        words = WORD.findall(text) if spaced else list(text)
+        runs = get_entities(perceptron.predict(words, [_POS] * len(words)))
+        if spaced and runs:
+            ends = list(accumulate(map(len, _SPACED_WORD.findall(text))))
+            runs = [(label, ends[first] - len(words[first]), ends[last] - 1) for label, first, last in runs]
+        return Record(text, [Span(first, last + 1, label, text[first : last + 1]) for label, first, last in runs])
 
     return lambda texts: list(map(tagged, texts))

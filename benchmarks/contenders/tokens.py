@@ -9,11 +9,11 @@ from ner_core.corpus.languages.letters import marks
 from ner_core.corpus.records import Lang
 
 Token = re.Match[str]
-_WORD, _CHARACTER = re.compile(rf"[\w{marks()}]+|\S"), re.compile(rf"\S[{marks()}]*")
+WORD, _CHARACTER = re.compile(rf"[\w{marks()}]+|\S"), re.compile(rf"\S[{marks()}]*")
 
 
 def tokens_of(text: str, lang: Lang) -> list[Token]:
-    return list((_WORD if LANGUAGES[lang].spaced else _CHARACTER).finditer(text))
+    return list((WORD if LANGUAGES[lang].spaced else _CHARACTER).finditer(text))
 
 
 def tags_of(record: Record, tokens: Sequence[Token]) -> list[str]:
