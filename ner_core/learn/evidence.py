@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ner_core.corpus.hashing import Array, rows_of
-from ner_core.corpus.records import Lang, Record, Span
-from ner_core.learn.job import Job
+from ner_core.corpus.records import Lang, Span
 from ner_core.tagging.knowledge import KINDS, NAME, Knowledge, index_phrases
 from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tags import UNKNOWN
@@ -62,10 +61,9 @@ def summed(store: pd.DataFrame, occurrences: pd.Series) -> pd.DataFrame:
     return facts.assign(seen=seen, reliability=facts["count"] / (seen + 1), domains=pd.Series(domains, dtype=object))
 
 
-def gold_evidence(gold: Sequence[Record], job: Job) -> pd.DataFrame:
+def gold_evidence(sentences: Sentences, names: bool) -> pd.DataFrame:
     """Kt: everything in the training labels is trusted, however rare."""
-    sentences = Sentences(gold, job.inputs.lang)
-    store = count_mentions(sentences, GOLD, job.recipe.training.names)
+    store = count_mentions(sentences, GOLD, names)
     return summed(store, count_occurrences(store["phrase"].tolist(), sentences))
 
 

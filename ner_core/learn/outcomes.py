@@ -29,3 +29,4 @@ class Snapshot(Outcome):
 
     known_prefixes: int
     known_names: int
+    left_out: bool = False  # dev says that this domain hurts, so the knowledge is as it was before

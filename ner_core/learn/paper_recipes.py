@@ -15,9 +15,9 @@ class SelfTraining:
     threshold: Share = 0.9  # how likely a labelling must be, under the rules paper and classical
     mention_threshold: Share = 0.1  # the same, for each mention, under the rule relabeled
     temperature: PositiveFloat = 2  # softens the probabilities under the rule relabeled
-    empty_share: Share = 0.1  # the most of the selected sentences that hold no mention
+    empty_share: Share = 0.25  # the most of the selected sentences that hold no mention
     pool: PositiveInt = 20_000  # the sentences that each round labels
-    per_round: PositiveInt = 3000  # the most sentences that a round selects
+    per_round: PositiveInt = 5000  # the most sentences that a round selects
     steps: PositiveInt = 900  # a round's steps, on top of the base model's
     swapped_share: Share = 0.6  # as under training, in a round
     feature_dropout: Share = 0.4  # as under training, in a round
@@ -35,9 +35,11 @@ class Mining:
 def _deeplml(units: int, batch_size: int, learning_rate: float) -> dict[str, Any]:
     features = ("unit", "bigram", "shape", "dictionary", "vectors", "pos", "letters", "prefix")
     sizes = {"width": 128, "hidden": units, "prefix_size": units, "window": 3}
+    # Embeddings that learn quickly memorise the labels' names, which a new domain does not share.
+    rates = {"learning_rate": learning_rate, "sparse_rate": 0.04}
     return {
         "network": {"features": features, "dropout": 0.5, **sizes},
-        "training": {"batch_size": batch_size, "learning_rate": learning_rate, "epochs": 3, "min_steps": 800},
+        "training": {"batch_size": batch_size, "epochs": 3, "min_steps": 800, **rates},
     }
 
 

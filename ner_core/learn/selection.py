@@ -17,6 +17,8 @@ from ner_core.tagging.tagger import Tagger
 
 _CHUNK = 5000
 _WORTH_LEARNING = 0.2  # expected mentions
+_BOLDNESS = 2  # multiplies a mention's odds: taggers with few labels miss more mentions than they invent
+_NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,25 @@ def guesses(tagger: Tagger, records: Sequence[Record]) -> list[Guess]:
     return found
 
 
-def averaged(first: Record, second: Record) -> Record:
-    """The mean of two models' soft labels for one sentence."""
+def averaged(opinions: Sequence[Record], weights: Sequence[float] = ()) -> Record:
+    """The mean of several models' soft labels for one sentence."""
+    weights = weights or [1] * len(opinions)
     scores: dict[Span, float] = defaultdict(float)
-    for span in (*first.spans, *second.spans):
-        scores[span._replace(score=None)] += (span.score or 1) / 2
-    return replace(first, spans=[span._replace(score=scores[span]) for span in sorted(scores)])
+    for opinion, weight in zip(opinions, weights, strict=True):
+        for span in opinion.spans:
+            scores[span._replace(score=None)] += (span.score or 1) * weight / sum(weights)
+    return replace(opinions[0], spans=[span._replace(score=scores[span]) for span in sorted(scores)])
+
+
+def sharpened(soft: Record) -> Record:
+    """A mean of softened opinions is too timid, and a model that learns it drops mentions. So the odds are squared."""
+
+    def surer(chance: float) -> float:
+        support = _BOLDNESS * chance**2
+        return support / (support + (1 - chance) ** 2)
+
+    spans = [span._replace(score=surer(span.score or 1)) for span in soft.spans]
+    return replace(soft, spans=[span for span in spans if (span.score or 1) > _NEGLIGIBLE])
 
 
 def may_hold_mention(soft: Record) -> bool:

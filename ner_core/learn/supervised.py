@@ -25,6 +25,7 @@ from ner_core.learn.swapping import Swapper
 from ner_core.learn.training import Design, train
 from ner_core.learn.vectors import load_vectors
 from ner_core.tagging.features import NEED_DICTIONARY, Featurizer
+from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tags import UNKNOWN, Tagset
 from ner_core.tagging.variants import Variants
 
@@ -81,7 +82,8 @@ def _cross_fitted(job: Job, design: Design, gold: Sequence[Record]) -> tuple[Des
     folds = [index // run % _FOLDS for index in range(len(gold))]
 
     def known(left_out: int | None) -> Featurizer:
-        evidence = gold_evidence([r for r, fold in zip(gold, folds, strict=True) if fold != left_out], job)
+        others = [record for record, fold in zip(gold, folds, strict=True) if fold != left_out]
+        evidence = gold_evidence(Sentences(others, job.inputs.lang), job.recipe.training.names)
         return replace(
             design.featurizer, knowledge=knowledge_of(evidence, design.tagset.labels, vectors, job.inputs.lang)
         )

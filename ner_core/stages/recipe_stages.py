@@ -55,7 +55,7 @@ def _tagger_stages(recipe: Recipe) -> Iterator[Learning]:
             "One round: label the pool, add the surest sentences to the training set, and train again.",
             "self_training:train_round",
             recipe,
-            code=1,
+            code=2,
             needs=needs,
             settings=replace(recipe.self_training, rounds=0),  # more rounds leave the earlier ones as they are
             partitions="round",
@@ -67,7 +67,7 @@ def _tagger_stages(recipe: Recipe) -> Iterator[Learning]:
             "The lifelong knowledge base after this domain: the prefixes and names that announce each label.",
             "lifelong:absorb_domain",
             recipe,
-            code=1,
+            code=2,
             needs=needs,
             settings=recipe.knowledge,
             partitions="domain",

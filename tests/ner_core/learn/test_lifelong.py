@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
 
 from ner_core import Record, Span, Tagger
+from ner_core.corpus.record_tables import write_records
 from ner_core.corpus.records import Words
 from ner_core.learn.evidence import GOLD, count_mentions, count_occurrences, knowledge_of, summed
-from ner_core.learn.lifelong import SNAPSHOT, read_frame
+from ner_core.learn.lifelong import SNAPSHOT, hurts, read_frame
+from ner_core.learn.mining import reliable
+from ner_core.tagging.features import KNOWLEDGE
 from ner_core.tagging.sentences import Sentences
 
 
@@ -17,6 +21,13 @@ def sentence(marked):
         [Span(end - len(word), end, "PER", word) for end, word in named],
         words=Words(ends, [""] * len(ends)),
     )
+
+
+@pytest.fixture(scope="module")
+def half(starter_inputs, tmp_path_factory):
+    """The pools are made of the labels' own phrases, so there is something to mine only if some labels are left out."""
+    write_records(table := tmp_path_factory.mktemp("half") / "train", starter_inputs["vi"].gold[::2])
+    return table
 
 
 def test_prefixes_and_names_are_counted_and_reach_the_right_units():
@@ -39,8 +50,37 @@ def test_prefixes_and_names_are_counted_and_reach_the_right_units():
     assert values[:, [4, 6]].tolist() == [[0, 0], [0, 0], [0.5, 0], [0, 0.5], [0, 0], [0, 0], [0, 0]]
 
 
-def test_a_snapshot_holds_the_labels_knowledge_and_what_was_mined_often_enough(learner):
-    learning = learner("deeplml", "vi")
+def test_the_labels_have_the_last_word_on_a_phrase_that_they_hold():
+    mined = Sentences(list(map(sentence, ["ông|[Lê An]", "gặp|[Xuân]"] * 2 + ["bà|[Mai]"])), "vi")
+    store = count_mentions(mined, "news", names=True)
+    labelled = Sentences([sentence("gặp|mùa|Xuân")], "vi")
+    facts = reliable(store, count_occurrences(store["phrase"].tolist(), mined), labelled, min_count=2)
+    assert sorted(facts["phrase"]) == ["Lê An", "ông"]
+
+
+def test_any_fall_below_the_labels_own_score_hurts_but_above_it_only_a_clear_one():
+    dev = [sentence("ông|[An]")] * 100
+
+    def finding(count):
+        return dev[:count] + [Record("ông An")] * (100 - count)
+
+    assert [hurts(dev, finding(50), finding(50), finding(count)) for count in (49, 50, 51)] == [True, False, False]
+    assert [hurts(dev, finding(50), finding(90), finding(count)) for count in (60, 89)] == [True, False]
+
+
+def test_a_domain_that_hurts_on_dev_reaches_neither_later_snapshots_nor_the_candidate(learner, half, monkeypatch):
+    verdicts = iter([False, True, False])
+    monkeypatch.setattr("ner_core.learn.lifelong.hurts", lambda *readings: next(verdicts))
+    learning = learner("deeplml", "vi", {"knowledge": {"min_count": 1}}, train=half)
+    a, b, c = (learning.ensure("prefix_kb", domain) for domain in "abc")
+    assert [one.outcome.left_out for one in (a, b, c)] == [False, True, False]
+    assert (a.path / KNOWLEDGE).read_bytes() == (b.path / KNOWLEDGE).read_bytes()
+    assert {domain for domains in read_frame(c.path / SNAPSHOT)["domains"] for domain in domains} == {GOLD, "a", "c"}
+    assert (learning.ensure("candidate").path / KNOWLEDGE).read_bytes() == (c.path / KNOWLEDGE).read_bytes()
+
+
+def test_a_snapshot_holds_the_labels_knowledge_and_what_was_mined_often_enough(learner, half):
+    learning = learner("deeplml", "vi", train=half, dev=None)
     last = learning.ensure("prefix_kb", "c")
     facts = read_frame(last.path / SNAPSHOT)
     mined = facts[[GOLD not in domains for domains in facts["domains"]]]

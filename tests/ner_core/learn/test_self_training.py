@@ -5,7 +5,7 @@ import pytest
 from ner_core import Record, Span, Tagger
 from ner_core.corpus.record_tables import read_records
 from ner_core.learn.paper_recipes import SelfTraining
-from ner_core.learn.selection import Guess, averaged, guesses, select
+from ner_core.learn.selection import Guess, averaged, guesses, select, sharpened
 from ner_core.learn.self_training import SELECTED
 from ner_core.learn.swapping import Swapper
 
@@ -59,8 +59,25 @@ def test_soft_labels_hold_the_best_mentions_and_their_rivals(learner, starter_in
 
 def test_two_opinions_are_averaged():
     one, other = Span(0, 2, "A", "xx", 0.8), Span(0, 1, "A", "x", 0.5)
-    mean = averaged(Record("xx", [one]), Record("xx", [other, one._replace(score=0.4)]))
+    opinions = [Record("xx", [one]), Record("xx", [other, one._replace(score=0.4)])]
+    mean = averaged(opinions)
     assert [(span.text, span.score) for span in mean.spans] == [("x", 0.25), ("xx", pytest.approx(0.6))]
+    assert [span.score for span in averaged(opinions, (3, 1)).spans] == pytest.approx([0.125, 0.7])
+
+
+def test_sharpening_raises_what_most_opinions_hold_and_drops_what_hardly_any_does():
+    spans = [Span(place, place + 1, "A", "x", chance) for place, chance in enumerate((0.05, 0.25, 0.5, 1.0))]
+    sharp = sharpened(Record("xxxx", spans)).spans
+    assert {span.start: span.score for span in sharp} == pytest.approx({1: 2 / 11, 2: 2 / 3, 3: 1})
+
+
+def test_a_round_that_hurts_on_dev_is_left_out_of_the_candidate(learner, monkeypatch):
+    monkeypatch.setattr("ner_core.learn.self_training.sharpened", lambda soft: replace(soft, spans=[]))
+    silent = {"rounds": 1, "steps": 40, "mention_threshold": 0, "empty_share": 0.9, "per_round": 40}
+    learning = learner("scrner", "zh", {"self_training": silent})
+    before, after = learning.ensure("self_training", "1").outcome.f1_by_round
+    assert after < before
+    assert learning.ensure("candidate").outcome.details["from"].startswith("base_model")
 
 
 def test_a_swap_replaces_a_sure_mention_and_its_rivals_and_moves_the_doubted():
