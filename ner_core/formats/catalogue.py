@@ -10,7 +10,7 @@ from ner_core.errors import EvertagError
 from ner_core.formats import json_rows
 from ner_core.formats.account import Account, check_mostly_good, count_by_type
 from ner_core.formats.binary_tables import Cells, text_of
-from ner_core.formats.columns import key_of, keys_of
+from ner_core.formats.columns import key_of
 from ner_core.formats.entries import TAKEN_APART, entries_of, type_called, type_in_name
 from ner_core.formats.entry_columns import (
     EVERYDAY,
@@ -23,12 +23,11 @@ from ner_core.formats.entry_columns import (
     unnamed_layout,
 )
 from ner_core.formats.files import files_in, suffix_of
-from ner_core.formats.headers import HEAD_ROWS, is_number
+from ner_core.formats.headers import HEAD_ROWS, is_total
 from ner_core.formats.sheets import Sheet, read_sheets
 from ner_core.formats.text_files import read_lines
 from ner_core.formats.word_lists import as_word_list
 
-_TOTALS = keys_of("total, 合计, 总计, tổng, tổng cộng")
 _BATCH = 1000  # rows
 
 
@@ -123,7 +122,7 @@ def _entries(rows: Iterator[Cells], layout: EntryLayout, default_type: str) -> I
     """A column at a time, since millions of rows share a few thousand eras and museums."""
     seen = {at: set[str]() for at in layout.typed}
     while batch := [cells for _, cells in islice(rows, _BATCH)]:
-        if _is_total(batch[-1]):
+        if is_total(batch[-1]):
             batch.pop()
         for at, type in layout.typed.items():
             texts = _column(batch, at)
@@ -138,11 +137,6 @@ def _entries(rows: Iterator[Cells], layout: EntryLayout, default_type: str) -> I
             for text, name in zip(_column(batch, layout.word), names, strict=False):
                 if text:
                     yield from entries_of(text, type_called(name) or default_type)
-
-
-def _is_total(cells: Sequence[object]) -> bool:
-    name, *sums = [text for cell in cells if (text := text_of(cell).strip())] or [""]
-    return key_of(name) in _TOTALS and len(cells) > 1 and all(map(is_number, sums))
 
 
 def _column(batch: Sequence[Sequence[Any]], at: int) -> list[str]:

@@ -18,6 +18,7 @@ from ner_core.formats.token_tags import TAG, joined_tokens, mark_and_label, mark
 SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 # The marks of an entity's first, inner and last token, and of an entity of one token.
 SCHEMES = {"bio": tuple("BIIB"), "bioes": tuple("BIES"), "bmes": tuple("BMES")}
+_OUTSIDE_OR_INNER = re.compile(r"[OIE](?<=\s.)(?:-|(?<=O)(?!\S))")
 _MARKUP = re.compile(r"-DOCSTART-.*|</?(?:s|doc|DOC)>\s.*|<[/?!]?[A-Za-z-].*>")
 
 
@@ -39,8 +40,10 @@ def _cells_of(line: str) -> Line:
     return (" ", *cells) if len(cells) == 1 and line[0] == " " and TAG.fullmatch(cells[0]) else cells
 
 
-def looks_like_conll(lines: Iterable[str]) -> bool:
+def looks_like_conll(lines: Sequence[str]) -> bool:
     """Whether nine lines in ten have a tag. Text may end a line with U-23, but not with a lone O as well."""
+    if not _OUTSIDE_OR_INNER.search("\n".join(lines)):  # spares most running text the cutting into cells
+        return False
     rows = [line for sentence in _sentences_of(lines) for line in sentence.lines]
     for column in -1, 1, 2:
         tags = [line[column] if len(line) > max(column, 1) else "" for line in rows]

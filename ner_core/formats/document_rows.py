@@ -12,6 +12,7 @@ from ner_core.formats.account import Account
 from ner_core.formats.binary_tables import text_of
 from ner_core.formats.columns import ID, TEXT, TITLE, chosen_column, column_named, key_of, keys_of, missing_column
 from ner_core.formats.dates import DateColumn
+from ner_core.formats.headers import is_total
 from ner_core.formats.input_file import InputFile, open_file
 from ner_core.formats.json_rows import Row
 from ner_core.formats.text_files import check_characters
@@ -113,7 +114,10 @@ def _parts(file: InputFile, columns: Columns) -> Iterator[tuple[str, Row, list[s
         else:
             parts = [_cell(row[name], "\n") if name else "" for name in part_names]
             fields = {field: text for field, name in field_names if (text := _cell(row[name], ", ").strip())}
-            yield where, row, parts, fields
+            if file.kind == "table" and not parts[1] and (is_total([*row.values()]) or not (any(parts) or fields)):
+                account.note("rows of totals, or with nothing in the columns that are read", where)
+            else:
+                yield where, row, parts, fields
     if account.columns:  # a JSON row may lack a key, so a name counts as mistyped only if no row has it
         _check_met(configured, list(account.columns), account)
 

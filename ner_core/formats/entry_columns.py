@@ -28,6 +28,11 @@ _ROLES = {
     "museum": (*_HOLDER, *_MUSEUM),
     "type": keys_of("type, label, tag, entity type, 类型, 标签, loại, nhãn"),
 }
+_USUAL_TYPES = keys_of(
+    "PER, LOC, ORG, MISC, GPE, CRN, CRD, UL, MC, person, place, location, organisation, organization, company, "
+    "product, relic, dynasty, era, museum, 人名, 人物, 地名, 地点, 机构, 组织, 文物, 藏品, 年代, 朝代, 博物馆, "
+    "người, địa điểm, tổ chức"
+)
 NAMES = frozenset(key for keys in _ROLES.values() for key in keys)
 EVERYDAY = NAMES - {*_RELIC, *_ERA, *_HOLDER, key_of("博物馆名称")}  # a word list may hold these as entries
 # As a list's first line these are likelier an entry than a header: 时代 is a magazine too.
@@ -90,13 +95,16 @@ def unnamed_layout(head: Sequence[Cells], type: str | None) -> EntryLayout | Non
     word, *others = wordy_columns(head) or [0]
     if len(others) > 1:
         return None
-    if others and 2 * _distinct(head, word) <= _distinct(head, others[0]):  # types repeat, and entries do not
+    if others and _holds_types(head, word, others[0]):
         word, others = others[0], [word]
     return EntryLayout({word: type}) if type else EntryLayout({}, word, others[0] if others else None)
 
 
-def _distinct(head: Sequence[Cells], column: int) -> int:
-    return len({cell_at(cells, column) for _, cells in head})
+def _holds_types(head: Sequence[Cells], column: int, other: int) -> bool:
+    """Rather than the other column: more of its values are usual names of types or, failing that, they repeat."""
+    values = [{cell_at(cells, at) for _, cells in head} for at in (column, other)]
+    own, others = (sum(key_of(value) in _USUAL_TYPES for value in found) / len(found) for found in values)
+    return own > others if max(own, others) >= 0.5 else 2 * len(values[0]) <= len(values[1])
 
 
 def _holds_eras(head: Sequence[Cells], column: int) -> bool:

@@ -10,6 +10,7 @@ from ner_core.formats.columns import key_of, keys_of
 HEAD_ROWS = 50  # how far down the header may stand
 _TITLE_ROWS = 3  # the same under rows that are as wide as it is
 _NUMBER = re.compile(r"\s*-?\d[\d,.]*%?\s*")
+_TOTALS = keys_of("total, 合计, 总计, tổng, tổng cộng")
 _LIST_HEADS = frozenset(keys_of("名称, name, entry, 词条, 词语, tên"))
 _TYPE_NAMES = frozenset(keys_of("relic, dynasty, museum, 博物馆, 朝代"))  # as in the word list 故宫,museum
 
@@ -20,6 +21,11 @@ def names_in(cells: Sequence[Any], expected: Collection[str]) -> set[str]:
 
 def is_number(cell: Any) -> bool:
     return bool(_NUMBER.fullmatch(text_of(cell)))
+
+
+def is_total(cells: Sequence[object]) -> bool:
+    name, *sums = [text for cell in cells if (text := text_of(cell).strip())] or [""]
+    return key_of(name) in _TOTALS and len(cells) > 1 and all(map(is_number, sums))
 
 
 def header_index(head: Sequence[Cells], expected: Collection[str], everyday: Collection[str] = ()) -> int | None:

@@ -83,13 +83,29 @@ def test_a_museum_is_known_by_each_of_its_names():
         ("papers.csv", "# 2024\nname\n读者\n", {"读者": "paper"}),
         ("a.csv", "商,朝代\n故宫,博物馆\n", {"商": "dynasty", "故宫": "museum"}),
         ("a.csv", "LOC,北京\nLOC,上海\n", {"北京": "LOC", "上海": "LOC"}),
+        ("a.csv", "LOC,北京\nPER,李白\n", {"北京": "LOC", "李白": "PER"}),
+        ("a.csv", "北京,地名\n北京,机构\n", [("北京", "地名"), ("北京", "机构")]),
+        ("papers.txt", "期刊名录\n2024年\n\n读者\n时代\n", {"读者": "paper", "时代": "paper"}),
+        ("films.txt", "辛德勒的名单\n活着\n", {"辛德勒的名单": "film", "活着": "film"}),
+        ("a.csv", "北京,\n# 人\n李白,PER\n", {"北京": "a", "李白": "PER"}),
+        ("papers.csv", "刊名,备注\n读者,月刊\n", {"读者": "paper"}),
         ("a.csv", "name,type,time\n铜鼎,铜器,商\n", {"铜鼎": "relic", "商": "dynasty"}),
         ("a.csv", "name,type,time\n北京,LOC,2024-01-01\n", {"北京": "LOC"}),
         ("a.csv", "藏品名称,数量\n铜鼎,2\n合计,2\n", {"铜鼎": "relic"}),
     ],
 )
 def test_word_lists(save, name, content, right):
-    assert entries(save(name, content)) == set(right.items())
+    assert entries(save(name, content)) == set(right.items() if isinstance(right, dict) else right)
+
+
+def test_a_first_row_that_may_be_no_entry_is_named(save):
+    with pytest.raises(EvertagError, match="line 1: '数据' has one cell"):
+        entries(save("a.csv", "数据,\n北京,LOC\n李白,PER\n"))
+
+
+def test_a_first_line_that_may_be_a_title_is_pointed_out(save):
+    assert len(list(read_entries(save("a.txt", "期刊\n\n读者\n时代\n"), "zh", accounts=(accounts := [])))) == 3
+    assert [tally.first for what, tally in accounts[0].notes.items() if "may be titles" in what] == [["line 1"]]
 
 
 def test_a_given_type_comes_first(save):

@@ -81,6 +81,11 @@ def test_a_mistyped_column_is_named(save, name, content):
         list(read_documents(save(name, content), "zh", Columns(fields={"dynasty": "eera"})))
 
 
+def test_rows_of_units_and_totals_are_no_documents(save):
+    file = save("a.csv", "id,text,weight\n,,kg\n1,铜鼎,3\n2,,4\n合计,,7\n")
+    assert [document.id for document in read_documents(file, "zh")] == ["1", "2"]
+
+
 def test_a_folder_of_domains(save, tmp_path):
     save("site/news/1.txt", "第一行\r\n第二行\r\n")
     save("site/relics/1.html", "<meta charset=gbk><title>站名</title><h1>铜鼎</h1><p>出土于<b>河南</b></p>", "gbk")
