@@ -1,9 +1,11 @@
 """doccano's exports, and JSON Lines to import into it."""
 
+import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import is_normalized
@@ -19,17 +21,22 @@ from ner_core.formats.columns import SPAN_LISTS, key_of
 from ner_core.formats.json_rows import Row, read_objects
 from ner_core.formats.limits import check_whole_file
 from ner_core.formats.offsets import UTF_16, utf16_offsets
+from ner_core.store.files import fingerprint
 
 # doccano exports a text that nobody has looked at just like one that holds no entity. It keeps other keys, though.
 NO_ENTITIES = "no_entities"
 NOTHING = "NO_ENTITY"  # a label that says the same, for a person to put anywhere in such a text
 SPLIT = "evertag_split"  # in a task of the review queue: train or dev. Both tools hand it back.
 AS_GUESSED = "evertag_as_guessed"  # in a record whose spans are a model's, and came back unchanged
+UNREAD = "evertag_unread"  # in such a row, if the export does not show that anyone looked at it
 _GUESS = "evertag_guess"  # a task's spans as they left
+QUEUE = "evertag_queue"  # in each task of a file with guesses: how many tasks it has, and its fingerprint
+_LENGTH = re.compile(r"(\d+) tasks")
+_LONGEST_READ_RUN = 10  # tasks in a row that someone who is correcting may well leave as they are
 _SHARED_FILE = "all.jsonl"
 _BLANKS: Row = {NO_ENTITIES: False, "offsets": UTF_16, _GUESS: []}
 # Keys that doccano would take for its own, `data` for the text, and those that an earlier round trip left.
-_RESERVED = {"data", "filename", "upload_name", "example_uuid", "Comments", NO_ENTITIES, AS_GUESSED}
+_RESERVED = {"data", "filename", "upload_name", "example_uuid", "Comments", NO_ENTITIES, AS_GUESSED, UNREAD, QUEUE}
 _NO_EXPORT = "is not doccano's export, which is the only zip that is read. Unpack it."
 
 
@@ -49,8 +56,35 @@ def refuse_unchecked_task(extra: Row, where: str) -> None:
 
 def loose_rows(rows: Iterable[tuple[str, Row]], path: Path) -> Iterator[tuple[str, Row]]:
     """The rows of any label file. Those that were unpacked from an export say what became of their guesses."""
-    is_shared = path.name == _SHARED_FILE
-    return ((where, _judged(row, is_shared) if "Comments" in row else row) for where, row in rows)
+    is_shared, exported = path.name == _SHARED_FILE, []
+    for where, row in rows:
+        if "Comments" in row:
+            exported.append((where, _judged(row, is_shared)))
+        else:
+            yield where, row
+    if not _lacks_tasks(exported):
+        _mark_unread([row for _, row in exported])
+    yield from exported
+
+
+def _lacks_tasks(rows: Iterable[tuple[str, Row]]) -> bool:
+    """An export does not say what was approved, but only one of the approved tasks alone can lack part of a queue."""
+    queues = Counter(str(row.get(QUEUE)) for _, row in rows)
+    return any(count < int(length[1]) for queue, count in queues.items() if (length := _LENGTH.match(queue)))
+
+
+def _mark_unread(rows: Sequence[Row]) -> None:
+    """In an export that may hold all tasks, an unchanged guess was read only if someone worked close below it."""
+    for _, queue in groupby(rows, key=lambda row: row.get(QUEUE)):
+        runs = [list(run) for _, run in groupby(queue, key=_was_worked_on)]
+        for run in runs:
+            if len(run) > _LONGEST_READ_RUN or run is runs[-1]:
+                for row in run:
+                    row[UNREAD] = AS_GUESSED in row
+
+
+def _was_worked_on(row: Row) -> bool:
+    return AS_GUESSED not in row and bool(_spans(row) or row.get(NO_ENTITIES))
 
 
 def _judged(row: Row, saw_guesses: bool) -> Row:
@@ -78,17 +112,20 @@ class _Copy(NamedTuple):
 def export_rows(path: Path) -> Iterator[tuple[str, Row]]:
     """A row for each text in doccano's zip, which has a file for each user or one for a shared project."""
     files, exported_at = _unpacked(path)
-    copies: defaultdict[str, list[_Copy]] = defaultdict(list)
+    in_order, copies = list[_Copy](), defaultdict[str, list[_Copy]](list)
     for user, rows in files.items():
         for where, row in rows:
             if len(files) > 1 and row.get(SPLIT):
                 row.pop(NO_ENTITIES, None)  # the first release's queues said by this that they had guesses
-            copies[str(row.get("text"))].append(_Copy(user, where, _judged(row, saw_guesses=len(files) == 1)))
+            in_order.append(_Copy(user, where, _judged(row, saw_guesses=len(files) == 1)))
+            copies[str(row.get("text"))].append(in_order[-1])
     # Without "only approved", each user's file lists every text, and the importer's holds all the unread guesses.
     listed = {frozenset(str(row.get("id")) for _, row in rows) for rows in files.values()}
-    are_approved = len(files) == 1 or len(listed) > 1
+    are_approved = len(listed) > 1 or any(map(_lacks_tasks, files.values()))
+    if len(files) == 1 and not are_approved:
+        _mark_unread([copy.row for copy in in_order])
     for same_text in copies.values():
-        _, where, row = _agreed(same_text, are_approved)
+        _, where, row = _agreed(same_text, are_approved or len(files) == 1)
         yield where, row | {"updated": exported_at}
 
 
@@ -101,11 +138,11 @@ def _agreed(copies: Sequence[_Copy], are_approved: bool) -> _Copy:
     def standing(copy: _Copy) -> tuple[int, bool]:
         votes, is_guess = len(users[str(_spans(copy.row))]), AS_GUESSED in copy.row
         is_blank = not (_spans(copy.row) or copy.row.get(NO_ENTITIES))
-        is_unread = is_guess and votes == 1 and not are_approved
+        is_unread = copy.row.get(UNREAD) or (is_guess and votes == 1 and not are_approved)
         return 0 if is_blank or is_unread else votes, not is_guess
 
     best = max(reversed(copies), key=standing)
-    return best if standing(best)[0] else best._replace(row=best.row | {"label": []})
+    return best if standing(best)[0] else best._replace(row=best.row | {UNREAD: AS_GUESSED in best.row})
 
 
 def _unpacked(path: Path) -> tuple[dict[str, list[tuple[str, Row]]], str]:
@@ -130,6 +167,8 @@ def write_doccano(records: Sequence[Record]) -> Iterator[str]:
     """Every row gets every key: doccano makes NaN of a missing one, and then imports nothing."""
     rows = [_row(*pair) for pair in zip(records, label_studio.reviewed(records), strict=True)]
     blank = {key: _BLANKS.get(key, "") for row in rows for key in row}
+    if _GUESS in blank:
+        blank[QUEUE] = f"{len(rows)} tasks {fingerprint([row['text'] for row in rows])[:8]}"
     return (orjson.dumps(blank | row).decode() for row in rows)
 
 

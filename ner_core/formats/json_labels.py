@@ -20,6 +20,10 @@ _UNCHECKED = (
     "texts with no entity, as doccano's export does not say whether they were looked at. "
     f'If they were, add "{doccano.NO_ENTITIES}": true'
 )
+_UNREAD = (
+    "guesses that came back unchanged, as doccano's export does not show that they were looked at. "
+    "If they were, export only the approved texts, and leave at least one unapproved"
+)
 
 
 def read_json_labels(rows: Iterable[tuple[str, Row]], lang: Lang, account: Account) -> Iterator[Record]:
@@ -94,6 +98,10 @@ def _spanned(
     extra = dict(record.extra)
     if not (is_own_format or is_doccano_export):
         doccano.refuse_unchecked_task(extra, where)
+    extra.pop(doccano.QUEUE, None)
+    if extra.pop(doccano.UNREAD, False):
+        account.leave_out(_UNREAD, where)
+        return []
     if not extra.pop(doccano.NO_ENTITIES, False) and listed == [] and is_doccano_export:
         account.leave_out(_UNCHECKED, where)
         return []

@@ -117,6 +117,7 @@ def test_two_users_correct_the_queue(doccano, machine, tmp_path):
     binh.approve(shared, WRONG, [(2, 4, "CRN")])
     binh.approve(shared, SPURIOUS, [])
     binh.approve(shared, DEV, [(0, 2, "CRD")])
+    assert exported(shared, True) == exported(shared, False)
     assert exported(shared, True) == {RIGHT: ["商代"], RARE: ["𠮷字铜镜"], WRONG: ["玉璧"], SPURIOUS: []}
 
     private = new_project(shared=False)

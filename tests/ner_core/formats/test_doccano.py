@@ -66,6 +66,25 @@ def test_an_export_of_everything_gives_only_what_someone_did(exported):
     assert exported(admin=admin, binh=binh) == {1: ["汉代"], 2: ["唐"]}
 
 
+@pytest.mark.parametrize("is_unpacked", [False, True])
+@pytest.mark.parametrize(
+    ("listed", "corrected", "taken"),
+    [(range(30), [], []), (range(30), [2, 5], range(6)), (range(30), [1, 20], [0, 1, 20]), (range(9), [], range(9))],
+    ids=["nothing done", "the top done", "one far down", "only the approved"],
+)
+def test_a_guess_is_a_label_only_if_the_export_shows_that_it_was_read(tmp_path, listed, corrected, taken, is_unpacked):
+    queue = list(write_doccano([Record(f"商代铜鼎{number}", [Span(0, 2, "CRD", "商代", 0.6)]) for number in range(30)]))
+    rows = [
+        json.loads(queue[n]) | {"id": n, "label": MENDED if n in corrected else GUESS, "Comments": []} for n in listed
+    ]
+    (tmp_path / "all.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "all.jsonl", "all.jsonl")
+    records = read_labels(tmp_path / ("all.jsonl" if is_unpacked else "a.zip"), "zh", accounts=(accounts := []))
+    assert [int(record.text[4:]) for record in records] == list(taken)
+    assert sum(tally.count for tally in accounts[0].losses.values()) == len(listed) - len(taken)
+
+
 def test_most_users_decide_and_then_a_correction(exported):
     assert exported(an={0: GUESS, 1: MENDED}, binh={0: MENDED}, zoe={0: GUESS, 1: GUESS}) == {0: ["商代"], 1: ["汉"]}
 
