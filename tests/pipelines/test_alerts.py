@@ -1,5 +1,6 @@
 """Every request goes to a loopback stand-in, which answers as each service's documentation says."""
 
+import email.policy
 import io
 import json
 import logging
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from socketserver import StreamRequestHandler, TCPServer
 from urllib.parse import urlsplit
 
 import pytest
@@ -110,6 +112,37 @@ def test_a_refusal_is_told_without_the_secret(stand_in, address, answer, monkeyp
     reason = send(address)
     assert reason and SECRET not in reason + log.getvalue()
     assert answer[0] != 200 or "19024" in reason
+
+
+class MailServer(StreamRequestHandler):
+    """As much of RFC 5321 as one message needs."""
+
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            verb, answer = line[:4].upper(), b"250 ok"
+            if verb == b"RCPT" and b"<owner@" not in line:
+                answer = b"550 no such mailbox"
+            elif verb == b"DATA":
+                self.wfile.write(b"354 go on\r\n")
+                content = b"".join(iter(self.rfile.readline, b".\r\n"))
+                self.server.taken.append(email.message_from_bytes(content, policy=email.policy.default))
+            self.wfile.write(answer + b"\r\n")
+
+
+def test_mail_arrives_as_plain_text_and_a_refusal_is_told():
+    with TCPServer(("127.0.0.1", 0), MailServer) as server:
+        server.taken = []
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        address = f"mailto://127.0.0.1:{server.server_address[1]}?from=night@museum.example&to=%s@museum.example"
+        reasons = [send(address % name) for name in ("owner", SECRET)]
+        server.shutdown()
+    (mail,) = server.taken
+    assert (mail["To"], mail["Subject"]) == ("owner@museum.example", "evertag project museum")
+    assert mail.get_content_type() == "text/plain"
+    assert "relics/pages[news]: 铜鼎" in mail.get_content() and "Refused" not in mail.get_content()
+    assert reasons[0] is None and "did not take the message" in reasons[1] and SECRET not in reasons[1]
+    assert "did not take the message" in send(address % "owner")
 
 
 def test_other_faults_are_told_too(stand_in):
