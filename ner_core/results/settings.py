@@ -9,7 +9,7 @@ from pydantic import Field, PlainSerializer, ValidatorFunctionWrapHandler, WrapV
 from ner_core.errors import unknown_name
 from ner_core.settings import ProjectPath, Settings, one_or_many, refuse_unknown
 
-LINKERS = ("periods", "places", "people", "organisations")
+LINKERS = ("periods", "places", "museums", "people", "organisations")
 Role = Literal["name", "period", "find_spot", "keeper"]
 _ROLES: dict[str | None, Role] = {"CRN": "name", "CRD": "period", "UL": "find_spot", "MC": "keeper"}
 _BESIDE_A_CELL = ("from", "path", "id", "score", "evidence")

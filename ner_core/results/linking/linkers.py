@@ -12,6 +12,7 @@ from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.languages.language import Language
 from ner_core.results.arrays import number_for, table_of
 from ner_core.results.linking.linker import Link, Linker, Mention
+from ner_core.results.linking.museums import Museums
 from ner_core.results.linking.organisations import Organisations
 from ner_core.results.linking.own_table import OwnTable
 from ner_core.results.linking.people import People
@@ -23,9 +24,11 @@ from ner_core.store.files import fingerprint
 _BUILT_IN: dict[str, Callable[[Language], Linker]] = {
     "periods": lambda _: Periods(),
     "places": lambda _: Places(),
+    "museums": lambda _: Museums(),
     "people": People,
     "organisations": Organisations,
 }
+_UNLESS_LINKED = {"MC": Museums()}  # or 故宫 and 故宫博物院 would be counted apart by default
 # What a name stands for, as far as its own document can tell.
 LINK = pa.schema(
     {
@@ -60,7 +63,7 @@ class Linkers:
         return cls(linkers, names)
 
     def __getitem__(self, label: str) -> Linker:
-        return self.by_label.get(label) or Linker()
+        return self.by_label.get(label) or _UNLESS_LINKED.get(label) or Linker()
 
     @property
     def language(self) -> Language:

@@ -1,8 +1,8 @@
 """`organisations`: abbreviations and short forms go to the full name within a document."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,6 +74,21 @@ class Organisations(Linker):
         is_part = len(short) > 2 and short[:2] == long[:2] and long[-len(short) :] != short
         return comes_later and is_part and is_subsequence(short, long)
 
+    def _branches(self, first: Mapping[Words, int], others: Collection[str]) -> dict[Words, set[Words]]:
+        """For a brand that follows them, the names that add a place to it, as Casper follows Casper Việt Nam."""
+        branches = defaultdict(set)
+        for form, place in first.items():
+            brand, rest = form[:1], " ".join(form[1:])
+            if first.get(brand, -1) > place and rest in others and not is_native(brand[0], self.language.wording):
+                branches[brand].add(form)
+        return branches
+
+    def complete(self, short: str, uses: int, fuller: Counter[Entity]) -> Entity | None:
+        """A brand may well mean the parent firm, so a few documents that mean a branch decide little."""
+        entity = super().complete(short, uses, fuller)
+        is_branch = entity and entity.name.lower().split()[:1] == [short]
+        return None if is_branch and uses > fuller.total() ** 2 else entity
+
     def link(self, mentions: Sequence[Mention], others: Collection[str] = ()) -> list[Link]:
         forms = [self._words(mention.text) for mention in mentions]
         names = {form: mention.text for form, mention in zip(reversed(forms), reversed(mentions), strict=True)}
@@ -91,21 +106,24 @@ class Organisations(Linker):
             for opening in {form[:2], self._without_kind(form)[:2], (unaccented(form[0])[:1],)}:
                 by_opening[opening].append(form)
 
+        branches = self._branches(first, {" ".join(words_of(other)).lower() for other in others})
         fuller = {}
         for form in first:
             has_acronym = not capitals.isdisjoint(form[:2])
             rivals = by_opening[(unaccented(form[0])[:1],) if has_acronym else form[:2]]
             longer = (other for other in rivals if len(other) > len(form))
-            choices = defined.get(form) or {
-                other for other in longer if self._shortens(form, other, capitals, first[form] > first[other])
-            }
+            choices = (
+                defined.get(form)
+                or branches.get(form)
+                or {other for other in longer if self._shortens(form, other, capitals, first[form] > first[other])}
+            )
             if len(choices) == 1:
                 (fuller[form],) = choices
         bodies = {form: _fullest(form, fuller) for form in first}
         acronyms = defaultdict(list)
-        for short in sorted(defined.keys()):
-            if len(defined[short]) == 1:
-                acronyms[bodies[next(iter(defined[short]))]].append(short[0])
+        for short, longer_forms in sorted((branches | defined).items()):
+            if len(longer_forms) == 1:
+                acronyms[bodies[next(iter(longer_forms))]].append(short[0])
         links = {body: self._link(body, names[body], acronyms[body]) for body in set(bodies.values())}
         return [links[bodies[form]] for form in forms]
 

@@ -61,12 +61,17 @@ class People(Linker):
         is_abridged = len(short) <= len(long) and all(a == b or (len(a) == 1 and b.startswith(a)) for a, b in ends)
         return int(is_abridged)
 
-    def _link(self, words: Words, name: str) -> Link:
+    def _has_middle_names(self, words: Words) -> bool:
+        return len(words) > 2 and not self._is_native(words)
+
+    def _link(self, words: Words, name: str, long_forms: Sequence[Words] = ()) -> Link:
         entity = Entity(" ".join(words) or name, name)
         foreign = bool(words) and len(words[-1]) > 2 and not self._is_native(words[-1:])
         surname = words[-1] if foreign else None
         if self._is_full(words):
-            return Link(entity, spelled=True, stems=[surname] if surname and len(words) > 1 else ())
+            stems = [*([surname] if surname and len(words) > 1 else ()), *map("_".join, long_forms)]
+            own = "_".join(words) if self._has_middle_names(words) else None
+            return Link(entity, spelled=True, short=own, stem=own, stems=stems)
         return Link(entity, spelled=True, local=True, short=surname, stem=surname)
 
     def link_alone(self, name: str) -> Link:
@@ -85,6 +90,10 @@ class People(Linker):
             last_seen[person] = place, mention.before + mention.text + mention.after
             people.append(person)
         links = {person: self._link(person, names[person]) for person in set(people)}
+        for person in filter(self._has_middle_names, links.keys()):
+            # Other documents know Taylor Alison Swift without her middle name, if this one does too.
+            if fuller.get(usual := (person[0], person[-1])) == [person]:
+                links[person] = self._link(usual, names[usual], [person])
         return [links[person] for person in people]
 
     def _fuller_forms(self, forms: list[Words]) -> dict[Words, list[Words]]:

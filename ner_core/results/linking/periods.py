@@ -9,14 +9,11 @@ from posixpath import commonpath
 from unicodedata import normalize
 
 from ner_core.results.linking.linker import Description, Entity, Link, Linker
+from ner_core.results.linking.words import simplified
 from ner_core.store.files import file_digest
 
 _TABLE = Path(__file__).with_name("periods.txt")
 _REIGN = re.compile(r" (\D+?)(-?\d+)-(-?\d+)(?::(\w+))?")
-_SIMPLIFIED = str.maketrans(
-    "漢晉遼戰國東時舊萬曆歷慶緒豐統順啟禎樂後華間紀開貞觀寶寧紹興兩吳齊陳涼佑",
-    "汉晋辽战国东时旧万历历庆绪丰统顺启祯乐后华间纪开贞观宝宁绍兴两吴齐陈凉祐",
-)
 # What may stand around and between the names of periods without saying more than they do.
 _FILLER = (
     r"[^\W\d_]{1,2}[宗帝祖王]|王朝|时[期代]?|期间|年[间制造]?|[初早前中后晚末盛]+[期年叶]?|[代朝间大约至到和或及]|[两三][代朝]"
@@ -28,6 +25,11 @@ _STEP = re.compile("[·・•;]")
 _CLAUSE = re.compile(r"[^，。；：,;:\s《》]+")
 _YEARS = re.compile(r"(?:公元)?(\d{4})年?(?:\W+(\d{4})年?)?")
 RANGE = "–"  # between the ends of a time that spans dynasties
+
+
+def _spelling(text: str) -> str:
+    """Reigns such as 元祐 are written with 佑 too, in both scripts."""
+    return simplified(normalize("NFKC", text).lower()).replace("佑", "祐")
 
 
 @cache
@@ -42,14 +44,14 @@ def _table() -> tuple[dict[str, Description], dict[str, list[str]]]:
                 path = f"{dynasty.id}/{reign}"
                 periods[path] = Description(Entity(path, dynasty.name + reign, path, dynasty.id), int(first), int(last))
                 for name in filter(None, (reign, latin)):
-                    paths[name].append(path)
+                    paths[_spelling(name)].append(path)
         elif head != "#":
             parent, _, name = head.rpartition("/")
             years = [None if year == "-" else int(year) for year in words[:2]]
             dynasty = Entity(head, name, head, parent or None)
             periods[head] = Description(dynasty, *years)
             for alias in (name, *words[2:]):
-                paths[alias].append(head)
+                paths[_spelling(alias)].append(head)
     return periods, dict(paths)
 
 
@@ -96,7 +98,7 @@ def _of_years(first: int, last: int) -> str | None:
 
 @lru_cache(maxsize=100_000)
 def _path_of(text: str, whole: bool) -> str | None:
-    text = _GAP.sub("", normalize("NFKC", text).lower().translate(_SIMPLIFIED))
+    text = _GAP.sub("", _spelling(text))
     if years := _YEARS.fullmatch(text):
         return None if whole else _of_years(int(years[1]), int(years[2] or years[1]))
     names, is_whole = _names_in(text)

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from ner_core.corpus.invisible import INVISIBLE
 from ner_core.corpus.languages.letters import marks
+from ner_core.corpus.languages.spellings import simplified_characters
 from ner_core.corpus.languages.wording import Wording
 
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -36,6 +37,15 @@ def folded_words(name: str, tones: str) -> Words:
 @lru_cache(maxsize=100_000)
 def unaccented(word: str) -> str:
     return _ACCENT.sub("", normalize("NFD", word.lower())).replace("đ", "d").replace("ð", "d")
+
+
+@cache
+def _to_simplified() -> dict[int, str]:
+    return str.maketrans(simplified_characters())
+
+
+def simplified(name: str) -> str:
+    return name if name.isascii() else name.translate(_to_simplified())
 
 
 def is_native(word: str, wording: Wording) -> bool:

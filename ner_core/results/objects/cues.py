@@ -3,6 +3,7 @@
 A weight is in log odds. They were set by reading museum pages, and a track's own examples adjust them.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ner_core.corpus.languages.wording import Wording
 
 DOUBTFUL = 0.6  # a score of the model's
 _CLAUSE_ENDS = "，。；：,;:.!?！？\t"
+_DOUBT = re.compile(r" ?(?:[?？]|[(（\[][?？][)）\]])")
 _REACH = 30  # in characters: how far after a mention a comparison may be and still be of it
 
 _ANY = {
@@ -62,6 +64,11 @@ class Proposal(NamedTuple):
     @property
     def text(self) -> str:
         return self.sentence[self.start : self.end]
+
+    @property
+    def doubt(self) -> str:
+        """The question mark that the page puts after these words, as in 北宋？ or Ur (?)."""
+        return found[0] if (found := _DOUBT.match(self.sentence, self.end)) else ""
 
 
 def _names_object(before: str, rest_of_clause: str, title: str, wording: Wording) -> bool:

@@ -52,6 +52,11 @@ class _Row(NamedTuple):
     def evidence(self) -> str | None:
         return self.proposal and self.proposal.sentence
 
+    def shown(self, listed_name: str | None) -> str | None:
+        """The cell's words, which keep the page's doubt. Its link is that of the words alone."""
+        value = listed_name or self.value
+        return f"{value}{self.proposal.doubt}" if self.proposal and self.column.role != "name" else value
+
     @property
     def mention(self) -> int | None:
         return self.proposal and self.proposal.mention
@@ -131,7 +136,7 @@ class Proposer:
         cells = groupby(linked, lambda pair: (pair[0].id, pair[0].column))
         judged = [one for _, cell in cells for one in self._judged(list(cell))]
         own = [
-            (row.id, row.column.name, row.column.label, row.origin, name if listed else row.value, row.evidence)
+            (row.id, row.column.name, row.column.label, row.origin, row.shown(name if listed else None), row.evidence)
             for row, name, listed in zip(rows, *columns_of(links, "name", "listed"), strict=True)
         ]
         return beside(table_of(own, CELL), links, table_of(judged, _JUDGED))

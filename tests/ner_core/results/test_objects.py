@@ -24,6 +24,13 @@ def test_a_cell_is_filled_only_by_what_is_said_of_the_pages_object(corpus):
     assert own.find_spot_evidence == "1987年陕西省扶风县法门寺地宫出土" and 0.5 < own.find_spot_score < 1
 
 
+@pytest.mark.parametrize("written", ["金？", "金（？）", "金 (?)", "金"])
+def test_a_cell_keeps_the_pages_doubt(corpus, written):
+    made = corpus()
+    made.add("1", f"月白釉梅瓶，{written.replace('金', '[CRD 金]')}，高30厘米。", "[CRN 月白釉梅瓶]")
+    assert made.objects().loc["1"][["dynasty", "dynasty_path"]].tolist() == [written, "金"]
+
+
 def test_a_correction_beats_a_field_and_a_field_the_text_unless_it_says_nothing(corpus):
     made = corpus()
     made.settings["objects"] = made.settings["objects"] | {

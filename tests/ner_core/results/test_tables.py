@@ -45,10 +45,38 @@ def test_only_full_names_and_what_the_corpus_completes_join_across_documents(cor
         "Vladimir Putin": 2, "Ngân hàng Thế giới": 2, "Phạm Tiến Hòa": 2, "Phạm Anh Dũng": 1,
         "Dũng (2)": 1, "Dũng (3)": 1, "T. (2)": 1, "T. (3)": 1,
     }  # fmt: skip
-    before = column(made.table("mentions"), "text", "entity_id")
+    before = set(made.table("mentions").entity_id)
     made.add("5", "Ông [PER Phạm Tiến Hoà] nói. " * 9)
     made.run()
-    assert before.items() <= column(made.table("mentions"), "text", "entity_id").items()
+    assert before == set(made.table("mentions").entity_id)
+
+
+def test_a_middle_name_or_a_branchs_place_makes_no_second_row(corpus):
+    made = corpus("news")
+    made.add("1", "[PER Mary Alison Smith] hát. [PER Mary Smith] cười. [PER Smith] về.")
+    made.add("2", "[PER Mary Smith] gặp [PER George Walker Bush], [PER George Herbert Bush] và [PER George Bush].")
+    made.add("3", "[PER Mary Alison Smith] đến [ORG Zentrix].")
+    made.add("4", "[ORG Zentrix Việt Nam] mở ở [LOC Việt Nam]. [ORG Zentrix] lãi.")
+    made.add("5", "[ORG Xerbo Retail] thuộc [ORG Xerbo]. [ORG Plotz Lào] mở ở [LOC Lào]. [ORG Plotz] lãi.")
+    made.add("6", "[ORG Plotz] lỗ. " * 4)
+    made.run()
+    counts = made.table("counts")
+    assert column(counts[counts.label != "LOC"], "name", "mentions") == {
+        "Mary Smith": 5, "George Walker Bush": 1, "George Herbert Bush": 1, "George Bush": 1,
+        "Zentrix Việt Nam": 3, "Xerbo Retail": 1, "Xerbo": 1, "Plotz Lào": 2, "Plotz": 4,
+    }  # fmt: skip
+
+
+def test_a_museum_is_one_row_with_or_without_its_kind_and_a_bare_kind_stays_in_its_document(corpus):
+    made = corpus()
+    made.add("1", "[MC 云川博物院]藏。[MC 台北云川博物院]也有。")
+    made.add("2", "[MC 雲川]旧藏。")
+    made.add("3", "[MC 县博物馆]开放。[MC 青溪县博物馆]很大，[MC 本馆]免费。")
+    made.add("4", "[MC 县博物馆]闭馆。")
+    made.run()
+    assert column(made.table("counts"), "name", "mentions") == {
+        "云川博物院": 2, "台北云川博物院": 1, "青溪县博物馆": 3, "县博物馆 (4)": 1,
+    }  # fmt: skip
 
 
 def test_credits_and_repeated_sentences_count_apart(corpus):
