@@ -81,7 +81,7 @@ def _labelled(work: Work) -> list[Record]:
 @stage(
     "learn",
     code=1,
-    needs=["labels", "dictionary", "pool"],
+    needs=["labels", "dictionary", "documents", "pool"],
     settings=lambda track: (track.config.labels, track.config.objects.columns),
 )
 def weak_labels(work: Work) -> WeakLabelsResult:

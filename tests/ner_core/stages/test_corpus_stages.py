@@ -105,3 +105,12 @@ def test_vietnamese_is_segmented_once_and_only_for_a_recipe_that_reads_words(mak
     assert made["pool[texts]"].dropped["too_short"] == 1  # six syllables, but three words
     assert (made["pool[texts]"].sentences, made["pool[texts]"].waiting) == (9, 0)
     assert build(make_track("plain", "vi", "best", sources=sources), "pool")["pool[texts]"].sentences_segmented == 0
+
+
+def test_weak_labels_follow_an_edit_of_fields_alone(make_track, write_lines, build):
+    for era in ("商代", "西周"):
+        file = write_lines("rows.jsonl", [{"id": "1", "text": "此鼎铸于商代，一说铸于西周。", "era": era}])
+        source = {"files": file, "columns": {"fields": {"dynasty": "era"}}}
+        track = make_track(sources=[source], objects={"columns": {"dynasty": "CRD"}})
+        (record,) = read_records(build(track, "weak_labels")["weak_labels"].path / "train.parquet")
+        assert [span.text for span in record.spans if span.label == "CRD"] == [era]
