@@ -45,7 +45,11 @@ class ProposalsResult(WrittenResult):
 
 
 def _links_table(track: Track, domain: str) -> ShardedTable:
-    return ShardedTable(track.paths.links(domain), _SCHEMA)
+    return ShardedTable(track.paths.links(domain), _SCHEMA, split_like=track.tables(domain).documents)
+
+
+def _proposals_table(track: Track, domain: str) -> ShardedTable:
+    return ShardedTable(track.paths.proposals(domain), proposing.SCHEMA, split_like=track.tables(domain).documents)
 
 
 def _files_version(*files: object) -> str:
@@ -77,7 +81,9 @@ def _one_model(work: Work) -> Check:
     """The UI shows an asset's checks for its latest partition alone, so this one speaks for all the domains."""
     champion, tagged = work.find(ChampionResult), work.each(EntitiesResult)
     behind = [
-        name for name, one in tagged.items() if one.unfinished or one.model_version != (champion and champion.version)
+        name
+        for name, one in tagged.items()
+        if one.documents_to_retag or one.model_version != (champion and champion.version)
     ]
     if behind:
         return Check(False, f"These domains still carry an earlier model's tags: {', '.join(behind)}.")
@@ -103,7 +109,7 @@ def _linked(track: Track, domain: str, labelled: Labelled, linkers: Linkers, ids
 
 @stage(
     "publish",
-    code=1,
+    code=2,
     needs=["sentences", "entities"],
     uses=["labels", "champion"],
     settings=lambda track: (track.config.names, track.config.links, track.config.labels.types, track.domains),
@@ -146,7 +152,7 @@ def _proposed(track: Track, proposer: proposing.Proposer, is_tagged: bool, ids: 
 
 @stage(
     "publish",
-    code=1,
+    code=2,
     needs=["documents", "sentences", "links"],
     settings=lambda track: track.config.objects,
     outside=lambda track, _: _files_version(track.config.objects.corrections),
@@ -156,7 +162,7 @@ def proposals(work: Work) -> ProposalsResult:
     """All that might fill each cell of an object's row: a correction, a field, a default, or words of its page."""
     track, linkers, corrections = work.track, linkers_of(work), corrections_of(work.track)
     columns, domains, read = object_columns(track), object_domains(track), 0
-    tables = {domain: ShardedTable(track.paths.proposals(domain), proposing.SCHEMA) for domain in domains}
+    tables = {domain: _proposals_table(track, domain) for domain in domains}
     for folder in track.paths.proposals("").glob("*/"):
         if folder.name not in domains:
             remove(folder)

@@ -1,6 +1,7 @@
 """A table of rows by document that is updated a few documents at a time.
 
-A document's id picks its file, and rows are in id order, so the files are the same however the table was built up.
+A small table is one file. In a larger one a document's id picks its file. Rows are in id order, so the files are the
+same however the table was built up.
 Each file also records what its documents' rows were made from, so rows and record change together or not at all.
 """
 
@@ -23,6 +24,8 @@ from ner_core.store.files import fingerprint
 from ner_core.store.parquet import opened_table, read_table, write_table
 
 SHARDS = 32
+FEW_DOCUMENTS = 300  # up to which a table is one file, since each file costs every stage a few milliseconds
+_WHOLE = -1  # the number of that file. While it is there, it is the table, and any other file is a leftover.
 ID = "document_id"
 _STAMPS, _FOLLOWS = b"evertag.stamps", b"evertag.follows"
 
@@ -49,18 +52,22 @@ class _Footer(NamedTuple):
         return {id: Stamp(*stamp) for id, stamp in orjson.loads(self.stamps).items()}
 
 
+def _file_in(folder: Path, shard: int) -> Path:
+    return folder / ("part-all.parquet" if shard == _WHOLE else f"part-{shard:02}.parquet")
+
+
 def shard_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("part-*.parquet"))
+    return [whole] if (whole := _file_in(folder, _WHOLE)).exists() else sorted(folder.glob("part-*.parquet"))
 
 
 def _shard_of(id: str) -> int:
     return zlib.crc32(id.encode()) % SHARDS
 
 
-def _by_shard(ids: Iterable[str]) -> dict[int, list[str]]:
+def _by_shard(ids: Iterable[str], is_split: bool) -> dict[int, list[str]]:
     groups = defaultdict(list)
     for id in sorted(ids):
-        groups[_shard_of(id)].append(id)
+        groups[_shard_of(id) if is_split else _WHOLE].append(id)
     return dict(sorted(groups.items()))
 
 
@@ -78,7 +85,7 @@ class Changes:
     follows: Mapping[int, str] = field(default_factory=dict)  # each file's `_Footer.follows` afterwards
 
     def without(self, put_off: Collection[str]) -> "Changes":
-        ids, behind = set(put_off), set(map(_shard_of, put_off))
+        ids, behind = set(put_off), {shard for id in put_off for shard in (_shard_of(id), _WHOLE)}
         changed = {id: stamp for id, stamp in self.changed.items() if id not in ids}
         follows = {shard: state for shard, state in self.follows.items() if shard not in behind}
         return replace(self, changed=changed, retooled=[id for id in self.retooled if id not in ids], follows=follows)
@@ -93,9 +100,17 @@ class ShardedTable:
     folder: Path
     schema: pa.Schema
     content_column: str | None = None  # in a table with a row for each document, the digest of that row
+    split_like: "ShardedTable | None" = None  # a table whose files these must match, even while they hold fewer rows
 
     def _file(self, shard: int) -> Path:
-        return self.folder / f"part-{shard:02}.parquet"
+        return _file_in(self.folder, shard)
+
+    @property
+    def _is_split(self) -> bool:
+        return not self._file(_WHOLE).exists() and any(self._file(shard).exists() for shard in range(SHARDS))
+
+    def _shards(self) -> Sequence[int]:
+        return range(SHARDS) if self._is_split else [_WHOLE]
 
     def files(self) -> list[Path]:
         return shard_files(self.folder)
@@ -107,7 +122,7 @@ class ShardedTable:
         return pa.concat_tables([self.schema.empty_table().select(columns), *self.parts(columns)])
 
     def rows_of(self, ids: Iterable[str]) -> pa.Table:
-        parts = [(read_table(self._file(shard)), group) for shard, group in _by_shard(ids).items()]
+        parts = [(read_table(self._file(shard)), group) for shard, group in _by_shard(ids, self._is_split).items()]
         return pa.concat_tables([self.schema.empty_table(), *(part.filter(_has_id(part, ids)) for part, ids in parts)])
 
     def _footer(self, shard: int) -> _Footer:
@@ -124,19 +139,19 @@ class ShardedTable:
 
     def stamps(self, near: Iterable[str] | None = None) -> dict[str, Stamp]:
         """Of every document in the table, those with no rows too; or only in the files that hold the ids `near`."""
-        shards = range(SHARDS) if near is None else _by_shard(near)
+        shards = self._shards() if near is None else _by_shard(near, self._is_split)
         return {id: stamp for shard in shards for id, stamp in self._footer(shard).parsed().items()}
 
     def drop_unreadable(self) -> None:
-        for shard in range(SHARDS):
+        for shard in self._shards():
             if self._footer(shard) == _Footer():
                 self._file(shard).unlink(missing_ok=True)
 
     def version(self) -> str:
-        return fingerprint([self._footer(shard).digest for shard in range(SHARDS)])
+        return fingerprint([self._footer(shard).digest for shard in self._shards()])
 
     def row_count(self) -> int:
-        return sum(self._footer(shard).rows for shard in range(SHARDS))
+        return sum(self._footer(shard).rows for shard in self._shards())
 
     def first_rows(self, columns: Sequence[str], count: int = 5) -> list[dict[str, Any]]:
         return next(filter(len, self.parts(columns)), self.schema.empty_table())[:count].to_pylist()
@@ -152,8 +167,10 @@ class ShardedTable:
         """What is to do for this table to be `source` through `tool`. Only the files that have changed are read."""
         chained = cache(lambda earlier_tool: fingerprint(earlier_tool, tool))
         found, wanted, follows = dict[str, Stamp](), dict[str, Stamp](), dict[int, str]()
-        for shard in range(SHARDS):
-            theirs, ours = source._footer(shard), self._footer(shard)
+        if not (are_alike := self._is_split == source._is_split):
+            found = self.stamps()
+        for shard in source._shards():
+            theirs, ours = source._footer(shard), self._footer(shard) if are_alike else _Footer()
             if (state := fingerprint(theirs.digest, tool)) != ours.follows:
                 offered, follows[shard] = source._offered(shard, theirs), state
                 wanted |= {id: Stamp(stamp.content, chained(stamp.tool)) for id, stamp in offered.items()}
@@ -169,10 +186,44 @@ class ShardedTable:
 
     def update(self, changes: Changes, make_rows: MakeRows, progress: Progress) -> None:
         """Replace the changed rows a file at a time: memory is bounded, and a killed run keeps its work."""
-        fresh_ids, removed_ids = _by_shard(changes.changed), _by_shard(changes.removed)
+        ends_split = self.split_like._is_split if self.split_like else self._will_be_large(changes)
+        if ends_split and self._file(_WHOLE).exists():
+            self._split()
+        self._apply(changes, ends_split or self._is_split, make_rows, progress)
+        if not ends_split and self._is_split:
+            self._join(changes.follows.get(_WHOLE, ""))
+
+    def _will_be_large(self, changes: Changes) -> bool:
+        ids, removed = set(changes.changed), set(changes.removed)
+        for shard in self._shards():
+            if len(ids) <= FEW_DOCUMENTS:
+                ids |= self._footer(shard).parsed().keys() - removed
+        return len(ids) > FEW_DOCUMENTS
+
+    def _split(self) -> None:
+        self._remove_shards()
+        stamps = self.stamps()
+        for shard, ids in _by_shard(stamps, is_split=True).items():
+            self._write(shard, self.rows_of(ids), {id: stamps[id] for id in ids}, "")
+        self._file(_WHOLE).unlink()
+
+    def _join(self, follows: str) -> None:
+        if stamps := self.stamps():
+            self._write(_WHOLE, self.rows_of(stamps), stamps, follows)
+        self._remove_shards()
+
+    def _remove_shards(self) -> None:
+        for file in self.folder.glob("part-[0-9]*.parquet"):
+            file.unlink()
+
+    def _apply(self, changes: Changes, is_split: bool, make_rows: MakeRows, progress: Progress) -> None:
+        if not is_split:
+            self._remove_shards()  # of a run that was killed while it split or joined them
+        fresh_ids, removed_ids = _by_shard(changes.changed, is_split), _by_shard(changes.removed, is_split)
+        marked = [shard for shard in changes.follows if is_split == (shard != _WHOLE)]
         made = iter(make_rows(list(fresh_ids.values())) if fresh_ids else ())
         progress, done = now_and_then(progress), 0
-        for shard in sorted({*fresh_ids, *removed_ids, *changes.follows}):
+        for shard in sorted({*fresh_ids, *removed_ids, *marked}):
             fresh, stamps = fresh_ids.get(shard, []), self._footer(shard).parsed()
             parts, leaving = [next(made) if fresh else self.schema.empty_table()], {*fresh, *removed_ids.get(shard, ())}
             if stamps := {id: stamp for id, stamp in stamps.items() if id not in leaving}:

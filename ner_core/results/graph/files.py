@@ -1,7 +1,7 @@
 """The graph's files, put together from a piece for each shard."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -32,34 +32,34 @@ def _described(documents: pa.Table, cells: pa.Table, columns: Sequence[Column]) 
     return pa.table({"name": name, "notes": notes})
 
 
-def _piece(kind: str, shard: Shard, columns: Sequence[Column]) -> bytes:
+def _texts(shard: Shard, columns: Sequence[Column]) -> dict[str, bytes]:
+    """The shard's part of each file."""
     documents, domain = read_table(shard.documents, [ID, "url", "published", "title"]), shard.domain
     present = pc.field(ID).isin(documents[ID].combine_chunks())  # a domain whose tagging failed may name others
     cells = read_table(shard.cells).filter(present) if shard.has_objects else None
-    if kind == "edges":
-        of_objects = () if cells is None else neo4j.object_edges(domain, documents, cells)
-        mentions = read_or_empty(shard.mentions, MENTIONS).filter(present)
-        return b"".join([neo4j.mention_edges(domain, mentions), *of_objects])
     described = None if cells is None else _described(documents, cells, columns)
-    if kind == "nodes":
-        return b"".join(neo4j.page_nodes(domain, documents, described))
-    return b"".join(cidoc.objects(domain, documents, described, cells, columns))
+    edges = [neo4j.mention_edges(domain, read_or_empty(shard.mentions, MENTIONS).filter(present))]
+    texts = {"nodes": b"".join(neo4j.page_nodes(domain, documents, described))}
+    if cells is not None:
+        edges += neo4j.object_edges(domain, documents, cells)
+        texts["objects"] = b"".join(cidoc.objects(domain, documents, described, cells, columns))
+    return texts | {"edges": b"".join(edges)}
 
 
 def write_graph(
     folder: Path, track: str, shards: Sequence[Shard], totals: pa.Table, columns: Sequence[Column], pieces: PieceCache
 ) -> list[Path]:
-    def of_shards(kind: str, chosen: Sequence[Shard]) -> list[Path]:
-        return [
-            pieces.text(f"{one.name}.{kind}", one.results_state, partial(_piece, kind, one, columns)) for one in chosen
-        ]
+    parts: dict[str, list[Path]] = {"nodes": [], "edges": [], "objects": []}
+    for shard in shards:
+        texts = cache(partial(_texts, shard, columns))
+        for kind in ("nodes", "edges", *(["objects"] if shard.has_objects else ())):
+            parts[kind].append(pieces.text(f"{shard.name}.{kind}", shard.results_state, lambda: texts()[kind]))  # noqa: B023
 
     nodes, edges, turtle = folder / "nodes.csv", folder / "edges.csv", folder / "objects.ttl"
-    write_parts(nodes, [neo4j.header_line(neo4j.NODE_HEADER), neo4j.entity_nodes(totals), *of_shards("nodes", shards)])
-    write_parts(edges, [neo4j.header_line(neo4j.EDGE_HEADER), neo4j.parent_edges(totals), *of_shards("edges", shards)])
+    write_parts(nodes, [neo4j.header_line(neo4j.NODE_HEADER), neo4j.entity_nodes(totals), *parts["nodes"]])
+    write_parts(edges, [neo4j.header_line(neo4j.EDGE_HEADER), neo4j.parent_edges(totals), *parts["edges"]])
     if not columns:
         remove(turtle)
         return [nodes, edges]
-    objects = of_shards("objects", [shard for shard in shards if shard.has_objects])
-    write_parts(turtle, [cidoc.opening(track, columns), *cidoc.entities(totals, columns), *objects])
+    write_parts(turtle, [cidoc.opening(track, columns), *cidoc.entities(totals, columns), *parts["objects"]])
     return [nodes, edges, turtle]

@@ -107,6 +107,7 @@ class Corpus:
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SHARDS", 3)  # a few pages then share a file, and a run is quick
+    monkeypatch.setattr(shards, "FEW_DOCUMENTS", 4)
 
     def make(kind="relics", **settings):
         (folder := tmp_path / str(len(list(tmp_path.iterdir())))).mkdir()

@@ -1,5 +1,6 @@
 import tempfile
-from itertools import pairwise
+from contextlib import suppress
+from itertools import count, pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ner_core.store import shards
 from ner_core.store.shards import ID, Changes, ShardedTable, Stamp, outdated
 
 SCHEMA = pa.schema({ID: pa.string(), "letter": pa.string()})
+
+
+@pytest.fixture(autouse=True, scope="module")
+def few_documents():
+    """So that histories of a few documents go from one file to many, and back."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shards, "FEW_DOCUMENTS", 2)
+        yield
 
 
 def bring_up_to(table, texts, fail_after=None):
@@ -87,3 +97,36 @@ def test_documents_that_were_put_off_or_lost_with_their_file_are_done_later(tmp_
     lost = set(pd.read_parquet(file := follower.files()[0]).document_id)
     file.write_bytes(file.read_bytes()[:100])
     assert follow(follower, source, "newer") == lost and follower.row_count() == 200
+
+
+@pytest.mark.parametrize(("before", "after"), [("ab", "abcd"), ("abcd", "ab")])
+@pytest.mark.parametrize("done", range(5))
+def test_a_run_that_is_killed_while_the_files_change_loses_and_doubles_nothing(
+    tmp_path, monkeypatch, before, after, done
+):
+    table, fresh = (ShardedTable(tmp_path / name, SCHEMA) for name in ("killed", "fresh"))
+    bring_up_to(table, dict.fromkeys(before, "x"))
+    steps, unlink = count(), Path.unlink
+
+    def unlink_or_die(file, **options):
+        if next(steps) == done:
+            raise KeyboardInterrupt
+        unlink(file, **options)
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(Path, "unlink", unlink_or_die)
+        bring_up_to(table, dict.fromkeys(after, "x"))
+    assert [id for id in sorted(table.read([ID])[ID].to_pylist()) if id in "ab"] == ["a", "b"]
+    for one in (table, fresh):
+        bring_up_to(one, dict.fromkeys(after, "x"))
+    assert files_of(table) == files_of(fresh)
+
+
+def test_a_table_that_lags_has_the_files_of_the_one_that_it_must_match(tmp_path):
+    documents, lagging = (ShardedTable(tmp_path / name, SCHEMA) for name in ("documents", "lagging"))
+    follower = ShardedTable(tmp_path / "follower", SCHEMA, split_like=documents)
+    bring_up_to(lagging, dict.fromkeys("ab", "x"))
+    for ids in ("ab", "abcd", "ab"):
+        bring_up_to(documents, dict.fromkeys(ids, "x"))
+        follow(follower, lagging)
+        assert follower.row_count() == 2 and files_of(follower).keys() <= files_of(documents).keys()
