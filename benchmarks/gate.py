@@ -16,8 +16,11 @@ from benchmarks.tables import table
 from benchmarks.usage import log
 from ner_core import Record, Tagger
 from ner_core.corpus.records import Span
+from ner_core.corpus.splitting import split_record
 from ner_core.formats.labels import read_labels
+from ner_core.formats.texts import read_texts
 from ner_core.learn.evaluation import Scores, evaluate, score, without_types
+from ner_core.review.splits import piece_keys, places_among
 from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
 from ner_core.stages.engine import Engine
@@ -27,6 +30,7 @@ from ner_core.store.files import remove
 from ner_core.store.paths import TrackPaths
 
 TYPES = ("CRD", "CRN", "MC", "UL")
+RUNNING = "running"  # a domain of text as it comes, whose queue nobody labels
 FIRST_LABELS, NIGHTS, BATCH, POISONED = 200, 30, 20, (10, 20)
 
 
@@ -57,7 +61,11 @@ class Project:
         """By stage, the results of this one and all that it reads."""
         plan = plan_of(self.track)
         engine = Engine(plan)
-        results = {step.stage.name: engine.update(step) for step in plan.steps(*plan.leading_to(plan.by_name[last]))}
+        steps = plan.steps(*plan.leading_to(plan.by_name[last]))
+        wanted = [step for step in steps if step.partition != RUNNING or step.stage.phase != "tag"]
+        results = {step.stage.name: engine.update(step) for step in wanted}
+        if not (check := results["labels"].checks["labels_agree"]).passed:
+            log(check.message)
         log(results["champion"].decision)
         return results
 
@@ -108,13 +116,22 @@ def _strictly_passes(candidate: Scores, champion: Scores) -> bool:
     return candidate.f1 >= champion.f1 and max(falls) <= 0.1
 
 
+def _other_sentences(documents: Path, unseen: Sequence[Record]) -> list[Record]:
+    """Of a tenth of the documents. None is among those that the champions are scored on."""
+    sentences = [part for whole in list(read_texts(documents, "zh"))[::10] for part in split_record(whole, "zh")]
+    scored = places_among(sentences, piece_keys(unseen, "zh")[0], "zh")
+    return [Record(sentence.text) for place, sentence in enumerate(sentences) if place not in scored]
+
+
 def _night_rows(
-    work: Path, config: dict, train: list[Record], dev: list[Record], unseen: list[Record]
+    work: Path, config: dict, train: list[Record], dev: list[Record], unseen: list[Record], documents: Path
 ) -> Iterator[list[object]]:
     """The strict gate judges the same candidates, which learned from the queues of this gate's champions."""
     pool = {record.text: record for record in train[FIRST_LABELS:]}
-    own = {"sources": [{"files": work / "text.jsonl"}], "review": {"size": BATCH, "dev_size": 0}}
+    sources = [{"files": work / f"{name}.jsonl"} for name in ("text", RUNNING)]
+    own = {"sources": sources, "review": {"size": BATCH, "dev_size": 0}}
     (project := Project(work, config | own)).write("text", [Record(text) for text in pool])
+    project.write(RUNNING, _other_sentences(documents, unseen))
     project.start_over()
     project.write("train/first", train[:FIRST_LABELS])
     project.write("dev/all", dev)
@@ -146,7 +163,7 @@ def main() -> None:
         head = ["type", "promoted", "its F1", "from the quarter alone", "other types before", "after"]
         table("A type that a quarter of train has", head, _new_type_rows(work, config, train, dev))
         return
-    rows = list(_night_rows(work, config, train, dev, running))
+    rows = list(_night_rows(work, config, train, dev, running, relics / "documents.jsonl.gz"))
     table("F1 by night", ["night", "candidate on dev", "on running text", "champion", "strict gate's"], rows)
     curves = {name: [row[column] for row in rows] for name, column in (("no gate", 2), ("this", 3), ("strict", 4))}
     summary = [

@@ -10,6 +10,10 @@ from ner_core.learn.evaluation import on_covered, without_types
 from ner_core.review.splits import piece_keys, places_among
 
 
+def _example(record: Record) -> object:
+    return record.text, *record.spans, *record.uncovered
+
+
 @dataclass(frozen=True)
 class Contender:
     version: str
@@ -18,6 +22,7 @@ class Contender:
     inputs: Mapping[str, str]
     train: Sequence[Record]
     tag: Callable[[Sequence[str]], list[Record]]
+    recipe: str = ""
 
     @property
     def is_weak(self) -> bool:
@@ -29,6 +34,25 @@ class Contender:
 
     def learned_among(self, records: Sequence[Record]) -> set[int]:
         return places_among(records, self._learned, self.lang)
+
+    def learned_beyond(self, other: "Contender") -> list[Record]:
+        """The sentences that are new or corrected since the other's labels."""
+        known = set(map(_example, other.train))
+        return [
+            record for example, record in {_example(one): one for one in self.train}.items() if example not in known
+        ]
+
+    def gain_over(self, other: "Contender") -> str:
+        """What this model has learned and the other has not, in words."""
+        if count := len(self.learned_beyond(other)):
+            return f"{count:,} new or corrected sentence{'s' * (count > 1)}"
+        changed = {name.partition("/")[0] for name, _ in self.inputs.items() - other.inputs.items()}
+        return "new text" if "pool" in changed else "a new dictionary" if "dictionary" in changed else ""
+
+    def is_like(self, other: "Contender") -> bool:
+        """Whether only labels, text and chance set the two apart."""
+        ways = {(model.recipe, model.types, model.is_weak, model.inputs.get("dictionary")) for model in (self, other)}
+        return len(ways) == 1
 
 
 def marked(gold: Sequence[Record], *models: Contender) -> list[list[Record]]:

@@ -22,16 +22,20 @@ class LabelFiles(Settings):
         default_factory=dict,
         description="For a label file or folder, the types that were looked for in it. Others are unknown there.",
     )
+    trusted: Paths = Field(
+        default=(), description="Label files or folders that are learned from even where they contradict the others."
+    )
 
     @property
     def paths(self) -> tuple[Path, ...]:
         return (*self.train, *self.dev, *self.test)
 
     @model_validator(mode="after")
-    def _covers_labels(self) -> Self:
-        for path in self.covers:
-            if not any(path.is_relative_to(own) or own.is_relative_to(path) for own in self.paths):
-                raise ValueError(f"`covers` names {path}, which is not among the labels.")
+    def _names_labels(self) -> Self:
+        for key in ("covers", "trusted"):
+            for path in getattr(self, key):
+                if not any(path.is_relative_to(own) or own.is_relative_to(path) for own in self.paths):
+                    raise ValueError(f"`{key}` names {path}, which is not among the labels.")
         return self
 
 

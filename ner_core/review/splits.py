@@ -22,6 +22,7 @@ from ner_core.formats.doccano import AS_GUESSED, SPLIT
 from ner_core.formats.label_studio import SKIPPED
 from ner_core.formats.labels import read_label_paths, with_one_spelling
 from ner_core.review.coverage import Gap, with_coverage
+from ner_core.review.disputes import Dispute, disputes
 from ner_core.review.sentence import Review, Sentence
 from ner_core.review.settings import LabelFiles
 
@@ -40,6 +41,7 @@ class Splits:
     corrected: int
     skipped: Array  # the key of each sentence of a skipped task
     gaps: list[Gap]
+    disputed: list[Dispute]  # left out of train, because they contradict the rest
     unordered: list[tuple[Sentence, Sentence]]  # a review that holds, and another that differs and has no time
 
 
@@ -124,7 +126,9 @@ def read_splits(files: LabelFiles, lang: Lang, accounts: list[Account] | None = 
     seen = _sentences(files, lang, accounts)
     labelled, gaps = with_coverage([sentence for sentence in seen if SKIPPED not in sentence.record.extra], files)
     newest, unordered = _newest(labelled, lang)
-    given, dev, test = ([sentence for sentence in newest if sentence.split == split] for split in _SPLITS)
+    disputed = list(disputes(newest, lang, files.trusted))
+    left_out = {id(sentence) for dispute in disputed for sentence in dispute.sentences}
+    given, dev, test = ([one for one in newest if one.split == split and id(one) not in left_out] for split in _SPLITS)
     if not any(one.record.spans for one in dev) and (own := [one for one in dev if SPLIT not in one.record.extra]):
         raise EvertagError(f"The dev labels ({own[0].file}) hold no entity, so they cannot score a model.")
     held_out = _keys([*dev, *test], lang)
@@ -141,5 +145,6 @@ def read_splits(files: LabelFiles, lang: Lang, accounts: list[Account] | None = 
         corrected=len(labelled) - len(newest),
         skipped=text_keys([one.record.text for one in seen if SKIPPED in one.record.extra], lang),
         gaps=gaps,
+        disputed=disputed,
         unordered=unordered,
     )

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ner_core.corpus.records import Record
-from ner_core.learn.evaluation import Scores, paired_interval, score
+from ner_core.learn.evaluation import Interval, Scores, paired_interval, score
 from ner_core.review.contender import Contender, fair_to_both
+from ner_core.review.panel import Panel
 from ner_core.review.settings import GateSettings
 
 STARTER = "evertag_starter"  # marks the labels that `evertag init` gives, which are there to be replaced
@@ -71,9 +72,12 @@ class _Match:
             text += f", leaving aside the new {', '.join(sorted(added))}"
         return text
 
-    def _beyond_noise(self, tail: float, label: str | None = None) -> bool:
+    def _interval(self, tail: float, label: str | None = None) -> Interval:
         gold, old, new = self.sides
-        return paired_interval(gold, old, new, label, tail=tail).high < 0
+        return paired_interval(gold, old, new, label, tail=tail)
+
+    def _beyond_noise(self, tail: float, label: str | None = None) -> bool:
+        return self._interval(tail, label).high < 0
 
     def falls(self, settings: GateSettings) -> Iterator[str]:
         if not self.dev_mentions:
@@ -91,6 +95,23 @@ class _Match:
     def is_behind(self) -> bool:
         return self.lead < 0 and self._beyond_noise(_SECOND_TAIL)
 
+    def second_opinion(self, panel: Panel) -> tuple[bool, str] | None:
+        """If dev cannot tell them apart, the new one must gain beyond noise with the panel, or trail in neither."""
+        if self._interval(_TAIL).low > 0:
+            return None
+        majority, old, new = panel.sides(self.old, self.new)
+        if _mentions(majority) < _ENOUGH_MENTIONS:
+            return None
+        lead = paired_interval(majority, old, new, tail=_TAIL)
+        before, after = (f"{100 * score(majority, own).f1:.1f}" for own in (old, new))
+        said = (
+            f"{self}, which is within the dev set's noise. On {len(majority):,} unlabelled sentences, its agreement "
+            f"with the new labels and the other recent models is {after} against {before}"
+        )
+        if lead.low > 0 or min(lead.difference, self.lead) >= 0:
+            return True, said
+        return False, f"{said}, so it is not yet shown to be as good"
+
     @property
     def loss(self) -> str:
         """Of labels, in words, if it is large."""
@@ -100,18 +121,6 @@ class _Match:
         if after < _KEPT_SHARE * before:
             return f"it learned from {after:,} labelled mentions, and {self.name} from {before:,}"
         return ""
-
-    @property
-    def gain(self) -> str:
-        """What the new model has learned and the old one has not, in words."""
-
-        def examples(model: Contender) -> set[object]:
-            return {(record.text, *record.spans, *record.uncovered) for record in model.train}
-
-        if count := len(examples(self.new) - examples(self.old)):
-            return f"{count:,} new or corrected sentence{'s' * (count > 1)}"
-        changed = {name.partition("/")[0] for name, _ in self.new.inputs.items() - self.old.inputs.items()}
-        return "new text" if "pool" in changed else "a new dictionary" if "dictionary" in changed else ""
 
     @property
     def is_won(self) -> bool:
@@ -129,7 +138,7 @@ def _unscored(match: _Match) -> tuple[bool, str]:
     return True, f"{lack}, and it has not lost much of the champion's labels"
 
 
-def _decided(matches: Sequence[_Match], settings: GateSettings) -> tuple[bool, str]:
+def _decided(matches: Sequence[_Match], settings: GateSettings, panel: Panel) -> tuple[bool, str]:
     """The first match is with the champion."""
     for match in matches:
         if fall := next(match.falls(settings), None):
@@ -142,23 +151,31 @@ def _decided(matches: Sequence[_Match], settings: GateSettings) -> tuple[bool, s
     match = matches[0]
     if not match.dev_mentions:
         return _unscored(match)
+    gain = match.new.gain_over(match.old)
+    if match.lead < 0 and (match.loss or not gain):
+        return False, f"{match}, and {match.loss or 'it has learned nothing new'}"
+    if match.lead < 0 and len(matches) > 1 and matches[1].is_behind:
+        return False, f"{match}, and such losses add up: {matches[1]}"
+    if opinion := match.second_opinion(panel):
+        return opinion
     if match.lead >= 0:
         return True, str(match)
-    if match.loss or not match.gain:
-        return False, f"{match}, and {match.loss or 'it has learned nothing new'}"
-    if len(matches) > 1 and matches[1].is_behind:
-        return False, f"{match}, and such losses add up: {matches[1]}"
-    return True, f"{match}, which is within the dev set's noise, and it has learned {match.gain}"
+    return True, f"{match}, which is within the dev set's noise, and it has learned {gain}"
 
 
 def verdict(
-    candidate: Contender, champion: Contender, best: Contender | None, dev: Sequence[Record], settings: GateSettings
+    candidate: Contender,
+    champion: Contender,
+    best: Contender | None,
+    dev: Sequence[Record],
+    settings: GateSettings,
+    panel: Panel,
 ) -> Verdict:
     """`best` is the best earlier champion, if that is another model, so that small losses cannot add up."""
     matches = [_Match("the champion", champion, candidate, dev)]
     if best:
         matches.append(_Match(f"the earlier champion {best.version}", best, candidate, dev))
-    passed, reason = _decided(matches, settings)
+    passed, reason = _decided(matches, settings, panel)
     if gone := champion.types - candidate.types:
         reason += f". Its labels have no {', '.join(sorted(gone))}"
     return Verdict(passed, f"{'Passed' if passed else 'Refused'}: {reason}.", passed and matches[-1].is_won)

@@ -98,7 +98,7 @@ def _labels(track: Track, splits: Splits) -> Iterator[Problem]:
     yield from _predictions(sentences)
     yield from _contradictions(sentences, track.lang)
     yield from _types(splits, track.config.labels.types)
-    yield from (Problem("warning", str(gap)) for gap in splits.gaps)
+    yield from (Problem("warning", str(found)) for found in (*splits.gaps, *splits.disputed))
     if splits.overlap:
         head = f"Train sentences that are in dev or test too, and so are not learned from: {len(splits.overlap):,}."
         yield Problem("warning", listed(head, [_quoted(sentence) for sentence in splits.overlap]))

@@ -10,13 +10,10 @@ from ner_core.corpus.records import Record
 from ner_core.learn.evaluation import paired_interval, score
 from ner_core.review.contender import marked
 from ner_core.stages.labels import DEV
-from ner_core.stages.pools import POOL
-from ner_core.stages.scoring import contender_of
+from ner_core.stages.pools import pool_sample
+from ner_core.stages.scoring import POOL_SAMPLE, contender_of
 from ner_core.stages.track import Track
 from ner_core.store.versions import Versions
-from ner_core.tagging.tagger import Tagger
-
-_POOL_SAMPLE = 2000
 
 
 class DevMention(NamedTuple):
@@ -80,11 +77,10 @@ def compare(track: Track, first: str, second: str) -> Comparison:
     """Compare on the current dev sentences that neither model learned, or without any on a sample of the pools."""
     registry, labels = track.registry, Versions(track.paths.labels).current()
     dev = read_records(labels / DEV) if labels and (labels / DEV).exists() else []
-    gold, *tagged = marked(dev, contender_of(track, first), contender_of(track, second))
+    models = [contender_of(track, version) for version in (first, second)]
+    gold, *tagged = marked(dev, *models)
     if not gold:
-        pools = (Versions(track.paths.pool(domain)).current() for domain in track.domains)
-        texts = [record.text for pool in pools if pool for record in read_records(pool / POOL)[:_POOL_SAMPLE]]
-        tagged = [Tagger.load(registry.folder(version)).tag(texts) for version in (first, second)]
+        tagged = [model.tag(pool_sample(track, POOL_SAMPLE)) for model in models]
     inputs = [{"recipe": model.recipe, **model.inputs} for model in map(registry.model, (first, second))]
     pairs = {name: (inputs[0].get(name), inputs[1].get(name)) for name in inputs[0] | inputs[1]}
     return Comparison(

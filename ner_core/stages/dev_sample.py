@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ner_core.stages.gate import ChampionResult
 from ner_core.stages.labels import LabelsResult
-from ner_core.stages.pools import PoolResult
+from ner_core.stages.pools import pool_sample
 from ner_core.stages.result import Check, Result
 from ner_core.stages.stage import CheckKind, Work, stage
 from ner_core.store.files import fingerprint
@@ -28,12 +28,10 @@ def _richness(tagger: Tagger, dev: Sequence[str], text: Sequence[str]) -> float:
 
 
 def _warning(work: Work, labels: LabelsResult) -> str:
-    champion, pools = work.find(ChampionResult), work.each(PoolResult).values()
-    if not (champion and pools and labels.dev_file):
+    champion = work.find(ChampionResult)
+    if not (champion and labels.dev_file and (text := pool_sample(work.track, _SENTENCES))):
         return ""
     dev = read_table(labels.dev_file, ["text"])["text"].to_pylist()
-    share = -(-_SENTENCES // len(pools))
-    text = [text for pool in pools for text in read_table(pool.file, ["text"])["text"][:share].to_pylist()]
     tagger = Tagger.load(work.track.registry.folder(champion.version))
     if (richness := _richness(tagger, dev[:: len(dev) // _SENTENCES + 1], text)) < _RICHER:
         return ""

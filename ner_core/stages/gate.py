@@ -1,5 +1,6 @@
 """The gate as stages: `candidate` is judged when it is made, and `champion` is the model in use."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,12 +10,14 @@ from typing import Any
 from ner_core.corpus.record_tables import read_records
 from ner_core.errors import DamagedError, EvertagError
 from ner_core.review.contender import Contender
+from ner_core.review.panel import Panel
 from ner_core.review.scored import Scored
 from ner_core.review.verdict import Verdict, verdict
 from ner_core.stages.labels import LabelsResult
 from ner_core.stages.learning import Learning, LearningResult
+from ner_core.stages.pools import pool_sample
 from ner_core.stages.result import Check, Result
-from ner_core.stages.scoring import contender_of, scored
+from ner_core.stages.scoring import POOL_SAMPLE, contender_of, scored
 from ner_core.stages.stage import CheckKind, NotReadyError, Stage, Work, stage
 from ner_core.stages.track import Track
 from ner_core.store.digests import DIGESTS, check_digests, write_digests
@@ -44,14 +47,12 @@ def _settings(track: Track) -> object:
     return track.config.gate, track.config.careful_characters > 0
 
 
-def _best_earlier(track: Track, *others: str) -> Contender | None:
+def _earlier(track: Track, versions: Iterable[str]) -> Iterator[Contender]:
     """One that is lost or damaged must not stop the gate, which still has the champion to compare with."""
-    version = track.registry.best
-    with suppress(EvertagError, FileNotFoundError):
-        if version and version not in others:
+    for version in versions:
+        with suppress(EvertagError, FileNotFoundError):
             _mend(track, version)
-            return contender_of(track, version)
-    return None
+            yield contender_of(track, version)
 
 
 def _judge(track: Track, candidate: str, labels: LabelsResult) -> Verdict:
@@ -62,8 +63,11 @@ def _judge(track: Track, candidate: str, labels: LabelsResult) -> Verdict:
     if champion is None or champion == candidate:
         standing = f"F1 {score}" if score else "unscored, since there is no dev set"
         return Verdict(True, f"{'Already the champion' if champion else 'The first model'}: {standing}.", not champion)
-    models = contender_of(track, candidate), contender_of(track, champion), _best_earlier(track, candidate, champion)
-    found = verdict(*models, read_records(labels.dev_file) if labels.dev_file else [], track.config.gate)
+    others = [model.version for model in track.registry.models() if model.version not in (candidate, champion)]
+    best = next(_earlier(track, {*others} & {track.registry.best}), None)
+    panel = Panel(partial(_earlier, track, others), partial(pool_sample, track, POOL_SAMPLE))
+    dev = read_records(labels.dev_file) if labels.dev_file else []
+    found = verdict(contender_of(track, candidate), contender_of(track, champion), best, dev, track.config.gate, panel)
     track.registry.amend(candidate, refusal=None if found.passed else found.message)
     return found
 

@@ -15,9 +15,9 @@ from ner_core.formats.account import Account
 from ner_core.review.queue import is_sampled
 from ner_core.review.splits import Splits, read_splits
 from ner_core.stages.files_read import FilesResult, files_read
-from ner_core.stages.result import StoredPath
+from ner_core.stages.result import Check, StoredPath
 from ner_core.stages.sources import listing_version
-from ner_core.stages.stage import Work, stage
+from ner_core.stages.stage import CheckKind, Work, stage
 from ner_core.stages.track import Track
 from ner_core.stages.words import open_segmenter, segmenter_version
 from ner_core.store.parquet import read_table, write_table
@@ -84,7 +84,8 @@ def _mentions_by_type(records: Sequence[Record]) -> dict[str, int]:
 
 
 def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ()) -> LabelsResult:
-    parts = (splits.train, splits.dev, splits.test, splits.overlap)
+    disputed = [sentence for dispute in splits.disputed for sentence in dispute.sentences]
+    parts = (splits.train, splits.dev, splits.test, [*splits.overlap, *disputed])
     train, dev, test, aside = ([sentence.record for sentence in part] for part in parts)
     sampled = sum(map(is_sampled, dev))
     if not any(record.spans for record in dev):
@@ -107,6 +108,8 @@ def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ())
         summary += f"; {splits.corrected:,} replaced by newer corrections"
     if splits.overlap:
         summary += f"; {len(splits.overlap):,} more were left out of train because dev or test has them"
+    if disputed:
+        summary += f"; {len(disputed):,} were left out of train because they contradict the rest"
     for label, count in sorted(Counter(label for record in train + dev for label in record.uncovered).items()):
         summary += f"; {count:,} do not cover {label}"
     folder = Versions(track.paths.labels).publish(write)
@@ -114,6 +117,7 @@ def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ())
         version=folder.name,
         summary=summary,
         path=folder,
+        checks={"labels_agree": Check(not disputed, "\n".join(map(str, splits.disputed)) or "No batch is left out.")},
         files_read=files_read(accounts),
         train=len(train),
         dev=len(dev),
@@ -130,9 +134,10 @@ def store_splits(track: Track, splits: Splits, accounts: Sequence[Account] = ())
 
 @stage(
     "read",
-    code=1,
+    code=2,
     settings=lambda track: (track.lang, track.config.labels, segmenter_version(track)),
     outside=lambda track, _: listing_version(label_files(track)),
+    checks={"labels_agree": CheckKind("No batch of labels contradicts the rest.", "alert")},
 )
 def labels(work: Work) -> LabelsResult:
     """The train and dev sentences, checked. A train sentence that is also in dev or test is left out."""

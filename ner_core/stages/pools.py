@@ -15,6 +15,7 @@ from ner_core.corpus.record_tables import RECORD_SCHEMA
 from ner_core.stages.labels import LabelsResult
 from ner_core.stages.result import Result, StoredPath
 from ner_core.stages.stage import Work, stage
+from ner_core.stages.track import Track
 from ner_core.stages.words import open_segmenter, segmenter_version
 from ner_core.store.parquet import read_table, write_table
 from ner_core.store.shards import ID, ShardedTable
@@ -36,6 +37,13 @@ class PoolResult(Result):
     @property
     def file(self) -> Path:
         return self.path / POOL
+
+
+def pool_sample(track: Track, size: int) -> list[str]:
+    """About `size` sentences, in equal shares from the domains' present pools. A pool's order is a random one."""
+    folders = [folder for domain in track.domains if (folder := Versions(track.paths.pool(domain)).current())]
+    share = -(-size // max(len(folders), 1))
+    return [text for folder in folders for text in read_table(folder / POOL, ["text"])["text"][:share].to_pylist()]
 
 
 def _rows_with(sentences: ShardedTable, keys: Array) -> pa.Table:

@@ -1,4 +1,4 @@
-"""A track's models on its dev and test sentences. A model reads each sentence once, as it does for the tables."""
+"""A track's models on the sentences that judge them. A model reads each once, as it does for the tables."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +17,7 @@ from ner_core.stages.track import Track
 from ner_core.store.files import file_digest, read_json
 from ner_core.tagging.tagger import Tagger, has_transformer
 
+POOL_SAMPLE = 3000  # the unlabelled sentences that models are compared on
 _ENTRY_FIELDS = {"dev": "scores", "test": "test_scores"}
 
 
@@ -47,8 +48,8 @@ def _labels_of(track: Track, version: str, name: str) -> list[Record]:
 def contender_of(track: Track, version: str) -> Contender:
     registry = track.registry
     types = frozenset(read_json(registry.folder(version) / "model.json")["labels"])
-    inputs, train = registry.model(version).inputs, _labels_of(track, version, TRAIN)
-    return Contender(version, track.lang, types, inputs, train, partial(_tagged, track, version))
+    model, train = registry.model(version), _labels_of(track, version, TRAIN)
+    return Contender(version, track.lang, types, model.inputs, train, partial(_tagged, track, version), model.recipe)
 
 
 def marked(track: Track, version: str, file: Path) -> list[list[Record]]:

@@ -48,7 +48,7 @@ class Registry:
         return self.paths.models / f"{version}.json"
 
     def kept_tags(self, version: str, careful: bool) -> Path:
-        """What the model has said of dev and test sentences. It can be made again."""
+        """What the model has said of the sentences that judge it. It can be made again."""
         return self.paths.models / f".{version}.{'careful' if careful else 'quick'}.parquet"
 
     def discard(self, version: str) -> None:

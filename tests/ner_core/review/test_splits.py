@@ -135,3 +135,32 @@ def test_check_passes_sound_labels_and_names_each_planted_fault(files, tmp_path)
     ):
         assert expected in found
     assert not (tmp_path / "data").exists()
+
+
+NAMES = ["商代", "西周", "东汉", "北魏", "唐代", "南宋"]
+AGREED = [plain(f"{name}铜鼎{number}号。") for name in NAMES for number in range(5)] + [plain("玉璧。", "CRN")]
+
+
+@pytest.mark.parametrize(
+    ("change", "is_disputed"),
+    [({"label": "CRN"}, True), ({"start": 1}, True), (None, True), ({}, False), ({"label": "NEW"}, False)],
+    ids=["other type", "slipped offsets", "nothing marked", "the same", "a new type"],
+)
+def test_a_batch_that_contradicts_the_rest_is_named_and_not_learned(files, tmp_path, change, is_disputed):
+    batch = [plain(f"{name}瓷碗。", **(change or {})) | ({"spans": []} if change is None else {}) for name in NAMES]
+    labels = files(train_first=AGREED, train_batch=batch)
+    splits = read_splits(labels, "zh")
+    assert len(splits.train) == len(AGREED) + len(batch) * (not is_disputed)
+    assert ["batch.json: 6 sentences" in str(one) and "商代 is" in str(one) for one in splits.disputed] == [
+        True
+    ] * is_disputed
+    trusting = LabelFiles(train=labels.train, trusted=tmp_path / "train/batch.json")
+    assert len(read_splits(trusting, "zh").train) == len(AGREED) + len(batch)
+
+
+def test_a_few_corrected_names_or_a_large_batch_are_learned(files):
+    for batch in (
+        [plain(f"{name}瓷碗。", "CRN") for name in NAMES[:4]],
+        [plain(f"{name}碗{n}。", "CRN") for name in NAMES for n in "12"],
+    ):
+        assert not read_splits(files(train_first=AGREED, train_batch=batch), "zh").disputed

@@ -4,21 +4,23 @@ import pytest
 
 from ner_core.corpus.records import UNCOVERED, Record, Span
 from ner_core.review.contender import Contender
+from ner_core.review.panel import Panel
 from ner_core.review.scored import Scored
 from ner_core.review.settings import GateSettings
 from ner_core.review.verdict import STARTER, verdict
 
 
-def sentence(number, label="A", **extra):
-    return Record(f"名字第{number}号。", [Span(0, 2, label, "名字")], extra)
+def sentence(number, label="A", name="名字", **extra):
+    return Record(f"{name}第{number}号。", [Span(0, 2, label, name)], extra)
 
 
 DEV = [sentence(number, "A" if number < 360 else "B") for number in range(400)]
+TEXT = [sentence(number, name="别名") for number in range(400, 600)]  # which has no labels
 TRAIN = [sentence(number) for number in range(1000, 1600)]
 
 
 def model(misses=(), train=TRAIN[:500], types="AB", name="model", **inputs):
-    answers = {one.text: one.spans for number, one in enumerate(DEV) if number not in misses}
+    answers = {one.text: one.spans for number, one in enumerate(DEV + TEXT) if number not in misses}
 
     def tag(texts):
         return [Record(text, [span for span in answers.get(text, ()) if span.label in types]) for text in texts]
@@ -29,8 +31,9 @@ def model(misses=(), train=TRAIN[:500], types="AB", name="model", **inputs):
 CHAMPION = model(range(20))
 
 
-def judged(candidate, champion=CHAMPION, best=None, dev=DEV, **settings):
-    return verdict(candidate, champion, best, dev, GateSettings(**settings))
+def judged(candidate, champion=CHAMPION, best=None, dev=DEV, others=(), **settings):
+    panel = Panel(lambda: others, lambda: [one.text for one in TEXT])
+    return verdict(candidate, champion, best, dev, GateSettings(**settings), panel)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +78,25 @@ def test_a_model_may_trail_the_best_by_more_if_it_gains_on_the_champion():
     candidate = model(range(20, 50), TRAIN)
     assert judged(candidate, model(range(20, 51)), CHAMPION).passed
     assert "such losses add up" in judged(candidate, model(range(20, 49)), CHAMPION).message
+
+
+def test_a_level_model_must_not_stray_from_what_the_other_models_find_in_running_text():
+    slips, others = range(400, 430), [model(range(500 + 9 * one, 509 + 9 * one)) for one in range(3)]
+    stray = model([*range(20), *slips], TRAIN)
+    assert "the other recent models is 91.9 against 100.0" in judged(stray, others=others).message
+    assert not judged(stray, others=others).passed
+    assert judged(model(range(20), TRAIN), others=others).passed
+    assert judged(stray, others=others[:2]).passed
+    assert judged(stray, others=[model(dictionary="old")] * 3).passed
+    assert not judged(stray, others=[*[stray] * 3, *others]).passed  # its twins have no vote
+    assert judged(stray, others=[model(slips)] * 3).passed
+    assert judged(model(slips, TRAIN), others=others).passed  # dev shows a gain
+    assert not judged(model(range(20, 41), TRAIN), others=others).passed  # it gains nowhere
+
+
+def test_a_correction_that_mends_the_running_text_outweighs_the_other_models_and_a_small_fall_on_dev():
+    corrected = model([*range(20, 41), *range(400, 430)], [*TRAIN, Record("别名不是名。")])
+    assert judged(corrected, others=[model()] * 3).passed
 
 
 def test_sentences_that_the_champion_learned_do_not_count_for_it():
