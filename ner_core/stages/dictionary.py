@@ -51,7 +51,7 @@ def _open(work: Work, source: DictionarySource, accounts: list[Account]) -> tupl
 
 @stage(
     "read",
-    code=1,
+    code=2,
     settings=lambda track: (track.lang, track.config.dictionaries),
     outside=lambda track, _: listing_version(dictionary_files(track)),
     always=lambda track, _: any(source.lncrc for source in track.config.dictionaries),

@@ -94,7 +94,7 @@ def _read_files(work: Work, table: ShardedTable, accounts: list[Account]) -> lis
 
 @stage(
     "gather",
-    code=1,
+    code=2,
     needs=["pages"],
     partitions="domain",
     settings=lambda track: (track.lang, [_cleaning_of(source) for source in track.config.sources]),

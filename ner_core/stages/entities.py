@@ -107,7 +107,7 @@ def _past_the_budget(documents: ShardedTable, ids: Iterable[str], budget: int) -
 
 @stage(
     "tag",
-    code=1,
+    code=2,
     needs=["sentences", "champion"],
     partitions="domain",
     settings=lambda track: track.config.careful_characters > 0,

@@ -34,7 +34,7 @@ def _split(documents: pa.Table, lang: Lang) -> pa.Table:
     return pa.table(columns | {"filtered": [filter_reason(text, lang) for text in texts]}, schema=SENTENCES)
 
 
-@stage("gather", code=1, needs=["documents"], partitions="domain", settings=lambda track: track.lang, in_place=True)
+@stage("gather", code=2, needs=["documents"], partitions="domain", settings=lambda track: track.lang, in_place=True)
 def sentences(work: Work) -> SentencesResult:
     """Every sentence of the domain's titles and texts. All of them get tagged."""
     documents, table, *_ = work.track.tables(work.domain)

@@ -158,6 +158,12 @@ def test_a_batch_that_contradicts_the_rest_is_named_and_not_learned(files, tmp_p
     assert len(read_splits(trusting, "zh").train) == len(AGREED) + len(batch)
 
 
+def test_new_names_are_judged_by_their_endings(files):
+    batch = [plain(f"前{name[1]}瓷碗。", "CRN") for name in NAMES]
+    (dispute,) = read_splits(files(train_first=AGREED, train_batch=batch), "zh").disputed
+    assert "…代 is CRN, not CRD" in dispute.contradictions
+
+
 def test_a_few_corrected_names_or_a_large_batch_are_learned(files):
     for batch in (
         [plain(f"{name}瓷碗。", "CRN") for name in NAMES[:4]],
