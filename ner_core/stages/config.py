@@ -76,7 +76,7 @@ class TrackConfig(Settings):
     names: ProjectPath | None = None  # a table of aliases, and of names that are always or never tagged
     links: dict[str, LinkedTo] = Field(
         default_factory=dict,
-        description="What each type is linked to: periods, places, museums, people, organisations, or a table of yours.",
+        description="What each type is linked to: periods, places, museums, people, organisations, or your table.",
     )
     meanings: dict[str, str] = Field(default_factory=dict, description="What each entity type means, for the report.")
     objects: ObjectSettings = ObjectSettings()

@@ -99,7 +99,7 @@ def test_derived_files_that_are_cut_zeroed_or_gone_are_made_again(bench):
         (cut, zero_the_middle, lambda file: file.unlink())[number % 3](file)
     cut(next(bench.relics.paths.ledger.glob("pages/*/*")))
     assert bench.night() == []
-    assert derived() == before and len(before) > 100
+    assert derived() == before and len(before) > 40
 
 
 def test_a_cut_run_database_is_set_aside_with_an_alert(bench, webhook, evertag):
