@@ -43,7 +43,8 @@ ltp: .venv-ltp/.installed
 	touch $@
 
 # Flair needs an older transformers than evertag does, so the peers of benchmarks/peers.py have an environment apart.
-peers: .venv-peers/.installed
+peers: .venv-peers/.installed $(INSTALLED)
+	$(BIN)/pip install ltp-extension
 
 .venv-peers/.installed:
 	$(PYTHON) -m venv .venv-peers

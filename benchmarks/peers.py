@@ -1,6 +1,6 @@
-"""Trains and times evertag, python-crfsuite, spaCy and Flair on the same data, one after another on one core.
+"""Trains and times evertag, python-crfsuite, LTP, spaCy and Flair on the same data, in turn on one core.
 
-`make peers` installs spaCy and Flair. Trained models are kept, so a second call only times them again.
+`make peers` installs them. Trained models are kept, so a second call only times them again.
 """
 
 import argparse
@@ -19,7 +19,10 @@ from benchmarks.tables import table
 from ner_core import Record
 from ner_core.learn.evaluation import score
 
-_EPOCHS = {"relics": {"crfsuite": 100, "spacy": 20, "flair": 20}, "vlsp": {"crfsuite": 100, "spacy": 6, "flair": 8}}
+_EPOCHS = {
+    "relics": {"crfsuite": 100, "ltp": 10, "spacy": 20, "flair": 20},
+    "vlsp": {"crfsuite": 100, "ltp": 10, "spacy": 6, "flair": 8},
+}
 
 
 def _ask(options: argparse.Namespace, name: str, action: str, model: Path, out: Path, **job: Any) -> None:
@@ -36,7 +39,7 @@ def _ask(options: argparse.Namespace, name: str, action: str, model: Path, out: 
 def _trained(options: argparse.Namespace, data: DataSet) -> Iterator[tuple[str, str, Path, float | None]]:
     """Each system's title, module, model and training time."""
     for name, epochs in _EPOCHS[data.name].items():
-        model, note = (data.work / "peers" / f"{name}-{epochs}{suffix}" for suffix in ("", ".json"))
+        model, note = (data.work / "peers" / f"{name}-{epochs}{suffix}" for suffix in (".bin", ".json"))
         if not note.exists():
             model.parent.mkdir(parents=True, exist_ok=True)
             labels = {"train": data.sentences(data.train), "dev": data.sentences(data.scored)}

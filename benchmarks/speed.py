@@ -1,14 +1,15 @@
-"""The student's speed through each interface, beside CRFsuite in the same run. It needs two idle cores."""
+"""The student's speed through each interface, beside its peers in the same run. It needs two idle cores."""
 
-import argparse
 import gc
+import json
 import os
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,11 +17,12 @@ from tempfile import TemporaryDirectory
 import dagster as dg
 
 from assets.adapter import track_assets
-from benchmarks.best import best_arguments, best_learner
-from benchmarks.contenders import crfsuite
-from benchmarks.data import SPEED_CHARACTERS, DataSet, relics, vlsp
+from benchmarks.contenders import Tag, crfsuite, ltp, transformer
+from benchmarks.data import DataSet, arguments
+from benchmarks.languages import english
+from benchmarks.running import dantri_articles, relic_documents
 from benchmarks.tables import table
-from ner_core import Tagger
+from ner_core import Record, Tagger
 from ner_core.stages.all_stages import plan_of
 from ner_core.stages.config import TrackConfig
 from ner_core.stages.engine import Engine
@@ -29,8 +31,10 @@ from ner_core.stages.track import Track
 from ner_core.store.files import remove
 from ner_core.store.paths import TrackPaths
 
-_TIMES = 4  # the text is repeated, so that start-up counts for as little as on a real corpus
-_ROUNDS = 5
+_ROUNDS = 3
+_SECONDS, _LONG_SECONDS = 6, 30  # the text is repeated, to give `Tagger.tag` about so much work on one core
+_CORES = sorted(os.sched_getaffinity(0))[:2]
+_FOR_TORCH = 150  # sentences
 _SENTENCES_A_PAGE = 20
 
 
@@ -57,10 +61,14 @@ def _command(model: Path, texts: Sequence[str], folder: Path) -> Callable[[], ob
 
 
 def _asset(model: Path, texts: Sequence[str], data: DataSet, folder: Path) -> Callable[[], object]:
-    (files := folder / "pages").mkdir()
-    for first in range(0, len(texts), _SENTENCES_A_PAGE):
-        (files / f"{first}.txt").write_text("\n".join(texts[first : first + _SENTENCES_A_PAGE]), "utf-8")
-    config = TrackConfig.checked(language=data.lang, recipe="fast", sources={"files": files})
+    folder = folder / f"project-{len(texts)}"
+    pages = ("\n".join(texts[first : first + _SENTENCES_A_PAGE]) for first in range(0, len(texts), _SENTENCES_A_PAGE))
+    folder.mkdir()
+    with (files := folder / "pages.jsonl").open("w") as rows:
+        rows.writelines(
+            json.dumps({"id": number, "text": f"{number}\n{page}"}) + "\n" for number, page in enumerate(pages)
+        )
+    config = TrackConfig.checked(language=data.lang, recipe="fast", sources={"files": files}, careful_characters=0)
     track = Track(config, TrackPaths(folder, "timed"))
     (domain,), plan = track.domains, plan_of(track)
     track.registry.register(model, "best", {})
@@ -77,57 +85,88 @@ def _asset(model: Path, texts: Sequence[str], data: DataSet, folder: Path) -> Ca
     return materialise
 
 
-def _column(options: argparse.Namespace, data: DataSet, folder: Path) -> dict[str, str]:
-    model = best_learner(data, options, data.train).ensure("candidate").folder
-    texts = data.unseen_text(SPEED_CHARACTERS[data.lang])
-    kept = data.work / "peers" / "crfsuite-100"
-    peer = crfsuite.load(kept, data.lang) if kept.exists() else crfsuite.trained(data.train, data.lang)
-    many, cores = texts * _TIMES, sorted(os.sched_getaffinity(0))[:2]
-    dev = [record.text for record in data.sentences(data.scored)]
-    dev *= SPEED_CHARACTERS[data.lang] // 2 // sum(map(len, dev))
+def _peers(data: DataSet) -> dict[str, Tag]:
+    peers = {}
+    for name, peer in {"CRFsuite": crfsuite, "LTP": ltp}.items():
+        if not (kept := data.work / f"{name.lower()}.bin").exists():
+            peer.train(data.sentences(data.train), (), data.lang, kept)
+        peers[name] = peer.load(kept, data.lang)
+    return peers
+
+
+def _interfaces(model: Path, texts: Sequence[str], data: DataSet, folder: Path) -> dict[str, Callable[[], object]]:
     taggers = {count: Tagger.load(model, count) for count in (1, 2)}
-    interfaces = {
-        "`Tagger.tag`": lambda: taggers[len(os.sched_getaffinity(0))].tag(many),
-        "`evertag tag`": _command(model, many, folder),
-        "`entities`": _asset(model, many, data, folder),
+    return {
+        "`Tagger.tag`": lambda: taggers[len(os.sched_getaffinity(0))].tag(texts),
+        "`evertag tag`": _command(model, texts, folder),
+        "`entities`": _asset(model, texts, data, folder),
     }
-    small = {
-        "peer on dev": lambda: peer(dev),
-        "dev": lambda: taggers[1].tag(dev),
-        "1,000 sentences": lambda: [taggers[1].tag([text]) for text in texts[:1000]],
-        "command": _command(model, texts[:1], folder),
-    }
-    took: defaultdict[object, list[float]] = defaultdict(list)
+
+
+def _one_core(model: Path, texts: list[str], data: DataSet, folder: Path, times: int) -> Iterator[tuple[str, str]]:
+    peers, tagger = _peers(data), Tagger.load(model, 1)
+    interfaces = _interfaces(model, texts * times, data, folder)
+    took = defaultdict[str, list[float]](list)  # for the text once over
     for _ in range(_ROUNDS):
-        for name, work in small.items():
-            took[name].append(_seconds(work, cores[:1]))
-        took["peer"].append(_TIMES * _seconds(lambda: peer(texts), cores[:1]))
+        for name, peer in peers.items():
+            took[name].append(_seconds(partial(peer, texts), _CORES[:1]))
         for name, work in interfaces.items():
-            for count in (1, 2):
-                took[name, count].append(_seconds(work, cores[:count]))
+            took[name].append(_seconds(work, _CORES[:1]) / times)
+        took["sentences"].append(_seconds(lambda: [tagger.tag([text]) for text in texts[:1000]], _CORES[:1]))
+        took["command"].append(_seconds(_command(model, texts[:1], folder), _CORES[:1]))
+    for name in (*peers, *interfaces):
+        yield name, f"{sum(map(len, texts)) / median(took[name]) / 1000:,.0f}k"
+        if name in interfaces:
+            yield from ((f"{name} against {peer}", _ratio(took[peer], took[name])) for peer in peers)
+    yield "one sentence, in a loaded tagger", f"{median(took['sentences']):.1f} ms"
+    yield "`evertag tag` on one sentence", f"{median(took['command']):.2f} s"
+    yield "size, dictionary and transformer aside", f"{sum(f.stat().st_size for f in model.glob('*.*')) / 1e6:.0f} MB"
 
-    def speed(name: object) -> str:
-        return f"{sum(map(len, many)) / median(took[name]) / 1000:,.0f}k"
 
-    column = {"CRFsuite": speed("peer")}
-    column |= {f"{n}, one core": f"{speed((n, 1))}, {_ratio(took['peer'], took[n, 1])}" for n in interfaces}
-    column["`Tagger.tag` on the dev set, one core"] = _ratio(took["peer on dev"], took["dev"])
-    column |= {f"{n}, two cores": f"{speed((n, 2))}, {_ratio(took[n, 1], took[n, 2])}" for n in interfaces}
-    return column | {
-        "one sentence, in a loaded tagger": f"{median(took['1,000 sentences']):.1f} ms",
-        "`evertag tag` on one sentence": f"{median(took['command']):.2f} s",
-        "size, dictionary aside": f"{sum(file.stat().st_size for file in model.glob('*.*')) / 1e6:.0f} MB",
-    }
+def _two_cores(model: Path, texts: list[str], data: DataSet, folder: Path, times: int) -> Iterator[tuple[str, str]]:
+    for name, work in _interfaces(model, texts * times, data, folder).items():
+        one, two = (_seconds(work, _CORES[:count]) for count in (1, 2))
+        yield f"{name}, two cores against one", f"{one / two:.2f}× ({one:.0f} s)"
+
+
+def _carefully(model: Path, texts: list[str], data: DataSet) -> Iterator[tuple[str, str]]:
+    """The encoder reads a sample, and careful reading each sentence once."""
+    sample, encoder = texts[:: len(texts) // _FOR_TORCH + 1], transformer.load(model, data.lang)
+    encoder(sample[:8])
+    careful = Tagger.load(model, 1, careful=True).tag
+    runs = (encoder, sample), (careful, texts[:3000])
+    slow, quick = (sum(map(len, own)) / _seconds(partial(read, own), _CORES[:1]) for read, own in runs)
+    yield "the encoder in float32, with torch", f"{slow / 1000:.1f}k"
+    yield "careful reading", f"{quick / 1000:.1f}k, {quick / slow:.1f}×"
+
+
+def _column(data: DataSet, unread: Sequence[Record], parts: Sequence[str]) -> dict[str, str]:
+    model, column = data.learner("best", data.train).ensure("candidate").folder, dict[str, str]()
+    texts = list(dict.fromkeys(sentence.text for sentence in data.sentences(unread)))
+    once = min(_seconds(partial(Tagger.load(model, 1).tag, texts * 4), _CORES[:1]) for _ in range(2)) / 4
+    with TemporaryDirectory() as folder:
+        if "one" in parts:
+            column |= _one_core(model, texts, data, Path(folder), round(_SECONDS / once))
+        if "two" in parts:
+            column |= _two_cores(model, texts, data, Path(folder), round(_LONG_SECONDS / once))
+    return column | dict(_carefully(model, texts, data) if "careful" in parts else ())
 
 
 def main() -> None:
-    options, columns = best_arguments(__doc__).parse_args(), {}
-    for load in (relics, vlsp) if options.vlsp else (relics,):
-        with TemporaryDirectory() as folder:
-            data = load(options)
-            columns[data.name] = _column(options, data, Path(folder))
-    rows = ([name, *(column[name] for column in columns.values())] for name in columns["relics"])
-    table("Characters a second; one core against CRFsuite, and two cores against one", ["", *columns], rows)
+    parser, parts = arguments(__doc__), ["one", "two", "careful"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts, help="one core, two, or careful reading")
+    options, columns = parser.parse_args(), {}
+    for title, prepare in {
+        "Chinese": relic_documents,
+        **({"Vietnamese": dantri_articles} if options.dantri else {}),
+    }.items():
+        running = prepare(options)
+        columns[title] = _column(running.data, [*running.documents, *running.data.scored], options.parts)
+    if options.reuters:
+        data = english(options, on_test=False)
+        columns["English"] = _column(data, data.scored, options.parts)
+    rows = ([name, *(column[name] for column in columns.values())] for name in columns["Chinese"])
+    table("Characters a second", ["", *columns], rows)
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ class Student(Training):
     temperature: PositiveFloat = 1.5  # softens its teachers' probabilities
     gold_share: Share = 0.1  # the least share of the batches that are gold labels
     empty_weight: NonNegativeFloat = 0.4  # what a pool sentence with no mention counts for
-    suspicion: Share = 0.15  # how likely a mention must be for the first pass to keep its stretch; 0 for no first pass
+    suspicion: Share = 0.2  # how likely a mention must be for the first pass to keep its stretch; 0 for no first pass
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -73,7 +73,8 @@ def export_in_eight_bits(
     """
     graph = _PieceScores(encoder, head).cpu().float().eval()
     encoder.set_attn_implementation("eager")  # type: ignore[operator]
-    encoder.set_input_embeddings(RoundedTable(encoder.get_input_embeddings().weight))  # type: ignore[operator]
+    table = RoundedTable(encoder.get_input_embeddings().weight, by_row=True)  # type: ignore[operator]
+    encoder.set_input_embeddings(table)  # type: ignore[operator]
     for layer in graph.modules():
         if isinstance(layer, nn.Linear):
             layer.register_forward_pre_hook(_EvenedInputs())
