@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -48,5 +48,5 @@ peers: .venv-peers/.installed $(INSTALLED)
 
 .venv-peers/.installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --no-compile torch==2.13.0 'spacy>=3.8,<3.9' 'flair>=0.15,<0.16'
+	.venv-peers/bin/pip install --no-compile 'spacy>=3.8,<3.9' 'flair>=0.15,<0.16'
 	touch $@

@@ -20,6 +20,7 @@ from ner_core.learn.evaluation import evaluate, paired_interval, score
 
 _SPACE_OR_SYMBOL = re.compile(r"\W+")
 _REUTERS_BODY = re.compile(r"<BODY>(.*?)</BODY>", re.DOTALL)
+_READINGS = {"the student": False, "careful reading": True}
 _THAI_TYPES = ("PERSON", "LOCATION", "ORGANIZATION")
 _THAI_TAG = re.compile(r"\[(/?)([A-Z_]+)\]")
 
@@ -81,7 +82,7 @@ def english(options: argparse.Namespace, on_test: bool = True) -> DataSet:
 
 def best_rows(data: DataSet) -> Iterator[Sequence[object]]:
     model = data.learner("best", data.train).ensure("candidate").folder
-    for title, careful in (("the student", False), ("careful reading", True)):
+    for title, careful in _READINGS.items():
         scores = evaluate(Tagger.load(model, careful=careful), data.scored)
         yield title, scores.precision, scores.recall, scores.f1
 
@@ -121,7 +122,11 @@ def without_labels(data: DataSet) -> Iterator[Sequence[object]]:
     assert dictionary
     texts = [record.text for record in data.scored]
     matched = list(map(Record, texts, dictionary.find(texts)))
-    for name, found in {"plain matching": matched, "`fast`": data.predictions(learner)}.items():
+    best = data.learner("best", ()).ensure("candidate").folder
+    readings = {"plain matching": matched, "`fast`": data.predictions(learner)}
+    for title, careful in _READINGS.items():
+        readings[title] = list(Tagger.load(best, careful=careful).stream(data.scored))
+    for name, found in readings.items():
         scores = score(data.scored, found)
         yield name, scores.precision, scores.recall, scores.f1
 

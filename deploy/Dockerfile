@@ -4,7 +4,7 @@
 #   docker run -e EVERTAG_TOKEN -p 127.0.0.1:9090:9090 -v "$PWD/data/relics:/track:ro" evertag
 #
 # Mount the track's folder, not `champion` itself, so that the service follows promotions.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 COPY pyproject.toml constraints.txt README.md /source/
 COPY ner_core /source/ner_core

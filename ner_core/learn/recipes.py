@@ -77,7 +77,7 @@ class Pretraining(Optimiser):
 class Vectors:
     path: Path | None = None  # a word2vec file, in place of training on the pool
     size: PositiveInt = 100  # values in a vector
-    epochs: PositiveInt = 3  # passes over the pool
+    epochs: PositiveInt = 3  # passes that refine them
     max_words: PositiveInt = 100_000  # the most words that get a vector
     refresh: Share = 0.2  # the share of the pool that must be new before they are trained again
 

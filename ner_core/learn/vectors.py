@@ -1,27 +1,34 @@
-"""The `word_vectors` stage: word2vec on the pool, or the user's own word2vec file."""
+"""The `word_vectors` stage: learned from the pool, or read from the user's own word2vec file."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array, hstack
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
-from ner_core.corpus.hashing import Array, run_keys
+from ner_core.corpus.hashing import Array, rows_of, run_keys
 from ner_core.corpus.units import units_of
-from ner_core.errors import EvertagError
+from ner_core.formats.word2vec import read_word2vec
 from ner_core.learn.job import Job
 from ner_core.learn.outcomes import Outcome
 from ner_core.tagging.features import Featurizer
 
 _FILE = "vectors.safetensors"
 _CHUNK = 10_000
-_SMALL_CORPUS = 1_000_000  # units; in less, a word seen once is still worth a vector
+_SMALL_CORPUS = 500_000  # words and units; in less, a word seen once is still worth a vector
+_SIGHTINGS = 3
+_WINDOW = 2  # a narrow one groups words by kind rather than by topic
+_SMOOTHING = 0.75
 
 
-def _lines(job: Job) -> Iterator[str]:
-    """Each sentence twice, as the keys of its words and of its units, so that both get vectors in one space."""
-    inputs = job.inputs
+def _corpus(job: Job) -> Array:
+    """Each sentence twice, as the keys of its words and of its units, so that both get vectors in one space.
+
+    Keys of 0 stand between the sentences.
+    """
+    inputs, parts = job.inputs, []
     segmenting = Featurizer(inputs.lang, ("vectors",), dictionary=inputs.entries, segmenter=inputs.segmenter)
     for first in range(0, len(inputs.raw_text), _CHUNK):
         sentences = segmenting.sentences(inputs.raw_text[first : first + _CHUNK])
@@ -30,49 +37,43 @@ def _lines(job: Job) -> Iterator[str]:
             (sentences.word_keys(units), sentences.word_bounds.searchsorted(units.bounds)),
             (sentences.unit_word_keys(units), units.bounds),
         )
-        for keys, bounds in views:
-            tokens = list(map(str, keys.tolist()))
-            yield from (" ".join(tokens[start:end]) + "\n" for start, end in pairwise(bounds.tolist()))
+        parts += [np.insert(keys, bounds.repeat(_WINDOW), 0) for keys, bounds in views]
+    return np.concatenate(parts)
+
+
+def _neighbour_counts(words: Array, size: int) -> csr_array:
+    """[size, 2 * window * size]: how often each word has each other at each distance, on either side."""
+    after = [
+        csr_array((np.ones(len(words) - gap, np.float32), (words[:-gap], words[gap:])), (size, size))
+        for gap in range(1, _WINDOW + 1)
+    ]
+    return hstack([*after, *(counts.T for counts in after)], "csr")
+
+
+def _associations(counts: csr_array) -> csr_array:
+    """Positive pointwise mutual information. Rare neighbours count as a little commoner, as they do in word2vec."""
+    pairs, neighbours = counts.tocoo(), counts.sum(0) ** _SMOOTHING
+    by_chance = counts.sum(1)[pairs.row] * neighbours[pairs.col] / neighbours.sum()
+    pairs.data = np.log(pairs.data / by_chance).clip(min=0)
+    return pairs.tocsr()
 
 
 def _trained(job: Job) -> tuple[Array, Array]:
-    from gensim.models import Word2Vec
-
-    settings, corpus = job.recipe.vectors, job.folder / "corpus.txt"
-    with corpus.open("w", encoding="ascii") as file:
-        file.writelines(_lines(job))
-    small = sum(len(record.text) for record in job.inputs.raw_text) < _SMALL_CORPUS
-    job.run.progress(f"training word2vec on {len(job.inputs.raw_text):,} sentences")
-    # A narrow window groups words by kind rather than by topic. One worker keeps the result repeatable.
-    vectors = Word2Vec(
-        corpus_file=str(corpus),
-        vector_size=settings.size,
-        sg=1,
-        window=2,
-        min_count=1 if small else 3,
-        epochs=settings.epochs,
-        alpha=0.05,
-        sample=1e-4,
-        workers=1,
-        seed=job.run.seed,
-    ).wv
-    corpus.unlink()
-    words = vectors.index_to_key[: settings.max_words]
-    return np.array(list(map(int, words)), np.uint64), vectors.vectors[: len(words)]
+    """Skip-gram comes near to factorising this same table (Levy and Goldberg, 2014), but slowly."""
+    settings, corpus = job.recipe.vectors, _corpus(job)
+    job.run.progress(f"learning vectors from {len(job.inputs.raw_text):,} sentences")
+    keys, counts = np.unique(corpus[corpus > 0], return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[: settings.max_words]
+    keys = np.sort(keys[commonest[counts[commonest] >= (1 if len(corpus) < _SMALL_CORPUS else _SIGHTINGS)]])
+    table = _associations(_neighbour_counts(rows_of(keys, corpus), len(keys) + 1))[1:]  # row 0 is for all other words
+    directions, sizes, _ = randomized_svd(normalize(table), settings.size, n_iter=settings.epochs, random_state=0)
+    return keys, normalize(directions * sizes**0.5)
 
 
 def _read(path: Path, job: Job) -> tuple[Array, Array]:
-    from gensim.models import KeyedVectors
-
-    try:
-        limit = job.recipe.vectors.max_words
-        vectors = KeyedVectors.load_word2vec_format(str(path), binary=".bin" in path.suffixes, limit=limit)
-    except (OSError, ValueError, EOFError) as error:
-        raise EvertagError(
-            f"{path} is not a word2vec file in UTF-8 (text, or binary if named .bin): {error}"
-        ) from error
-    units = units_of([word.replace("_", " ") for word in vectors.index_to_key], job.inputs.lang).cased()
-    return run_keys(units.keys, units.bounds), vectors.vectors
+    words, vectors = read_word2vec(path, job.recipe.vectors.max_words)
+    units = units_of([word.replace("_", " ") for word in words], job.inputs.lang).cased()
+    return run_keys(units.keys, units.bounds), vectors
 
 
 def learn_vectors(job: Job) -> Outcome:

@@ -34,7 +34,7 @@ def _tagger_stages(recipe: Recipe) -> Iterator[Learning]:
             "Vectors of words and their units, from the pool or a word2vec file.",
             "vectors:learn_vectors",
             recipe,
-            code=1,
+            code=2,
             needs=["pool", "dictionary"],
             settings=(recipe.vectors, file and file.is_file() and listing_version((file,))),
             standing=Standing("text", recipe.vectors.refresh),

@@ -89,7 +89,7 @@ def build_wheel(model: Path, name: str, out: Path, release: str, careful: bool) 
         f"Name: {name}",
         f"Version: {version}",
         "Summary: A named-entity tagger that evertag trained",
-        "Requires-Python: >=3.11",
+        "Requires-Python: >=3.14",
         *(f"Requires-Dist: {line}" for line in requirements(tagger)),
         "Description-Content-Type: text/markdown",
     ]

@@ -1,6 +1,8 @@
+import gzip
+import struct
+
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from ner_core import EvertagError, Record
 from ner_core.corpus.record_tables import read_records, write_records
@@ -24,11 +26,12 @@ def test_elmo_learns_stands_while_little_is_new_and_then_goes_on(learner, starte
     assert elmo(**pools).version == grown.version
 
 
-@pytest.mark.parametrize("name", ["words.txt", "words.bin"])
+@pytest.mark.parametrize("name", ["given.vec", "given.bin", "given.bin.gz"])
 def test_a_users_word2vec_file_gives_each_word_its_vector(learner, tmp_path, name):
-    given = KeyedVectors(2)
-    given.add_vectors(["Hà_Nội", "ông", "hoà"], np.array([[2.0, 0], [-1, 1], [-1, -1]]))
-    given.save_word2vec_format(str(tmp_path / name), binary=name.endswith("bin"))
+    given = {"Hà_Nội": (2, 0), "ông": (-1, 1), "hoà": (-1, -1)}
+    spelled = (lambda x, y: struct.pack("<2f", x, y)) if ".bin" in name else (lambda x, y: f"{x} {y}.0 \r".encode())
+    content = b"3 2\n" + b"".join(word.encode() + b" " + spelled(*vector) + b"\n" for word, vector in given.items())
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
     keys, vectors = load_vectors(
         learner("deeplml", "vi", {"vectors": {"path": tmp_path / name}}).ensure("word_vectors").path
     )
@@ -38,7 +41,21 @@ def test_a_users_word2vec_file_gives_each_word_its_vector(learner, tmp_path, nam
     assert np.sign(vectors[rows[[0, 2, 3, 4]] - 1]).tolist() == [[-1, 1], [1, 0], [1, 0], [-1, -1]]
 
 
-def test_a_file_that_is_not_word2vec_is_named(learner, tmp_path):
-    (tmp_path / "notes.txt").write_text("not vectors")
+def test_words_in_like_places_get_like_vectors(learner, tmp_path):
+    people, places = ["An", "Bình", "Cúc"], ["Huế", "Vinh", "Đông"]
+    texts = [f"ông {one} nói rằng tỉnh {other} có mưa ." for one in people for other in places]
+    write_records(tmp_path / "pool", list(map(Record, texts)))
+    made = learner("deeplml", "vi", {}, tmp_path / "work", pools={"a": tmp_path / "pool"}).ensure("word_vectors")
+    keys, vectors = load_vectors(made.path)
+    featurizer = Featurizer("vi", ("vectors",), {"vectors": keys})
+    rows = featurizer.encode(featurizer.sentences(list(map(Record, people + places)))).columns["vectors"][:, 0]
+    alike = np.corrcoef(vectors[rows - 1])
+    assert rows.all()
+    assert min(alike[:3, :3].min(), alike[3:, 3:].min()) > alike[:3, 3:].max()
+
+
+@pytest.mark.parametrize("content", ["not vectors", "", "2 2\na 1 2\n", "2 2\na 1 2\nb 1\n"])
+def test_a_file_that_is_not_word2vec_is_named(learner, tmp_path, content):
+    (tmp_path / "notes.txt").write_text(content)
     with pytest.raises(EvertagError, match=r"notes\.txt is not a word2vec file"):
         learner("deeplml", "vi", {"vectors": {"path": tmp_path / "notes.txt"}}).ensure("word_vectors")

@@ -143,6 +143,7 @@ def hub(encoder, tmp_path, monkeypatch):
             monkeypatch.setattr(constants, name, value)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)
         monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", address)
         Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
