@@ -30,7 +30,7 @@ def file_changes(track: Track, instance: dg.DagsterInstance) -> list[dg.AssetMat
     for files_of in FILES_READ_BY.values():
         try:
             version = listing_version(files_of(track))
-        except (EvertagError, OSError):
+        except EvertagError, OSError:
             version = "unreadable"
         if latest_event(instance, key := key_of(track, files_of.__name__))[1] != version:
             changes.append(dg.AssetMaterialization(key, tags={DATA_VERSION_TAG: version}))

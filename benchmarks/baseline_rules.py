@@ -134,4 +134,4 @@ def luan(job: Job, tagger: Tagger, pool: list[Record], taken: list[Record]) -> l
         add(doubted if unsure[first:after].any() else sure, first, after, tagset.labels[label])
     for unit in np.flatnonzero(unsure):
         add(doubted, unit, unit + 1, UNKNOWN)
-    return [Lesson(list(map(_with_unknown, sentences.records, sure, doubted))[len(gold) :])]
+    return [Lesson(list(map(_with_unknown, sentences.records, sure, doubted, strict=True))[len(gold) :])]

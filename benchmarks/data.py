@@ -65,7 +65,7 @@ class DataSet:
     def sentences(self, records: Sequence[Record]) -> list[Record]:
         return [sentence for record in records for sentence in split_record(record, self.lang)]
 
-    def segmented(self) -> "DataSet":
+    def segmented(self) -> DataSet:
         """With the words of the scored records found once, for the many models that will read them."""
         featurizer = Featurizer(self.lang, ("word",), dictionary=self.inputs.entries)
         return replace(self, scored=list(featurizer.sentences(self.scored).records))

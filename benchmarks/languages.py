@@ -121,7 +121,7 @@ def without_labels(data: DataSet) -> Iterator[Sequence[object]]:
     dictionary: Dictionary | None = learner.inputs.entries
     assert dictionary
     texts = [record.text for record in data.scored]
-    matched = list(map(Record, texts, dictionary.find(texts)))
+    matched = list(map(Record, texts, dictionary.find(texts), strict=True))
     best = data.learner("best", ()).ensure("candidate").folder
     readings = {"plain matching": matched, "`fast`": data.predictions(learner)}
     for title, careful in _READINGS.items():

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from dagster import Definitions
 
 
-def build_definitions(project: str | Path) -> "Definitions":
+def build_definitions(project: str | Path) -> Definitions:
     """The assets, nightly job and schedule of the project in this folder, for a team that already runs Dagster."""
     # Imported here because `evertag tag` passes through this package.
     from pipelines.graph import definitions_of

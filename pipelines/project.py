@@ -35,7 +35,7 @@ class Project:
         return {name: Track(config, TrackPaths(data, name)) for name, config in self.config.tracks.items()}
 
     @cached_property
-    def plans(self) -> "dict[str, Plan]":
+    def plans(self) -> dict[str, Plan]:
         from ner_core.stages.all_stages import plan_of  # commands that only read a project start sooner without it
 
         return {name: plan_of(track) for name, track in self.tracks.items()}

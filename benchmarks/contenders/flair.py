@@ -64,6 +64,6 @@ def load(model: Path, lang: Lang) -> Tag:
         sentences = [Sentence([token[0] for token in own]) for own in tokens]
         tagger.predict(sentences, _BATCH)
         runs = ([(one[0].idx - 1, one[-1].idx, one.tag) for one in own.get_spans("ner")] for own in sentences)
-        return list(map(record_of, texts, tokens, runs))
+        return list(map(record_of, texts, tokens, runs, strict=True))
 
     return tag

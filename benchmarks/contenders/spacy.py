@@ -48,6 +48,6 @@ def load(model: Path, lang: Lang) -> Tag:
         tokens = [tokens_of(text, lang) for text in texts]
         docs = nlp.pipe((Doc(nlp.vocab, [token[0] for token in own]) for own in tokens), batch_size=256)
         runs = ([(one.start, one.end, one.label_) for one in doc.ents] for doc in docs)
-        return list(map(record_of, texts, tokens, runs))
+        return list(map(record_of, texts, tokens, runs, strict=True))
 
     return tag

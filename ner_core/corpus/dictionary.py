@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, KeyIndex, running_keys
 from ner_core.corpus.phrases import MAX_PHRASE_UNITS, Matches, Phrases
 from ner_core.corpus.records import Entry, Lang, Span
@@ -47,7 +47,7 @@ class Dictionary:
         return self.phrases.match(units, self._index)
 
     @classmethod
-    def build(cls, entries: Iterable[Entry], lang: Lang) -> "Dictionary":
+    def build(cls, entries: Iterable[Entry], lang: Lang) -> Dictionary:
         keys_by_type: dict[str, list[Array]] = {}
         samples: dict[str, dict[int, str]] = {}
         prefix_keys = [np.zeros(0, np.uint64)]
@@ -89,7 +89,7 @@ class Dictionary:
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
     @classmethod
-    def load(cls, folder: Path) -> "Dictionary":
+    def load(cls, folder: Path) -> Dictionary:
         about = read_json(folder / "dictionary.json")
         *phrases, type_bits = (
             np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in (*Phrases._fields, "type_bits")

@@ -66,7 +66,7 @@ class DomainTables(NamedTuple):
     entities: ShardedTable
 
     @classmethod
-    def of(cls, paths: TrackPaths, domain: str) -> "DomainTables":
+    def of(cls, paths: TrackPaths, domain: str) -> DomainTables:
         return cls(
             ShardedTable(paths.documents(domain), DOCUMENTS, content_column="digest"),
             ShardedTable(paths.sentences(domain), SENTENCES),

@@ -1,11 +1,10 @@
 """64-bit keys for units and runs of units. Stored models and dictionaries hold these keys, so they must not change."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from ner_core.caching import cached_property
 
 Array = NDArray[Any]
 

@@ -23,10 +23,10 @@ class Matches(NamedTuple):
     ends: Array
     rows: Array
 
-    def where(self, chosen: Array) -> "Matches":
+    def where(self, chosen: Array) -> Matches:
         return Matches(self.starts[chosen], self.ends[chosen], self.rows[chosen])
 
-    def longest(self) -> "Matches":
+    def longest(self) -> Matches:
         """Reading from the left, the longest match at each point, so that none overlap."""
         ordered = self.where(np.lexsort((-self.ends, self.starts)))
         kept, reached = [], 0
@@ -54,7 +54,7 @@ class Phrases(NamedTuple):
     prefixes: Array
 
     @classmethod
-    def build(cls, keys: Array, prefix_keys: Iterable[Array]) -> "Phrases":
+    def build(cls, keys: Array, prefix_keys: Iterable[Array]) -> Phrases:
         """`keys` are sorted `run_keys` of the phrases, and `prefix_keys` their `running_keys`."""
         bitmap = np.zeros(8 << (len(keys) * 12 + 1024).bit_length(), bool)
         for chunk in prefix_keys:

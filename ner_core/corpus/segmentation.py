@@ -20,9 +20,7 @@ _BATCH_CHARACTERS = 300_000
 class Segmenter:
     """Models load at the first call of `segment`, so asking for `version` is cheap."""
 
-    def __init__(
-        self, lang: Lang, config: SegmenterConfig | None = None, dictionary: "Dictionary | None" = None
-    ) -> None:
+    def __init__(self, lang: Lang, config: SegmenterConfig | None = None, dictionary: Dictionary | None = None) -> None:
         self._cutter, self._dictionary = LANGUAGES[lang].word_cutter(config or SegmenterConfig()), dictionary
 
     @property
@@ -40,7 +38,7 @@ class Segmenter:
 
     def _cut(self, texts: Sequence[str]) -> list[Words]:
         plain, origins = zip(*map(plain_spelling, texts), strict=True)
-        return list(map(_in_given_text, self._cutter.cut(plain), origins, texts))
+        return list(map(_in_given_text, self._cutter.cut(plain), origins, texts, strict=True))
 
     def with_entries_whole(self, texts: Sequence[str], found: Sequence[Words]) -> list[Words]:
         """What `segment` gives, from the words that it found with no dictionary."""

@@ -7,11 +7,10 @@ text with zero-width characters and, in Vietnamese, hòa and hoà all give the s
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, pair, place_weights, places_in, run_keys, scramble
 from ner_core.corpus.invisible import INVISIBLE
 from ner_core.corpus.languages import LANGUAGES
@@ -111,7 +110,7 @@ class Units:
         traits = np.bitwise_or.reduceat(self.shapes, self.bounds[:-1][filled])
         return np.repeat(traits & (UPPER | LOWER) != UPPER | LOWER, self.lengths[filled])
 
-    def cased(self, capitals: bool = True) -> "Units":
+    def cased(self, capitals: bool = True) -> Units:
         """With keys that tell Anh from anh or, without `capitals`, with those that lower case would have."""
         return replace(self, keys=scramble(pair(self.keys, (self.shapes & CAPITALISED * capitals) > 0)))
 

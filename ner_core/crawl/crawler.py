@@ -66,7 +66,7 @@ def _run(scout: Scout, collector: Collector, frontier_path: Path) -> None:
 def _frontier_at(path: Path, report: CrawlReport) -> Frontier:
     try:
         return Frontier.load(path)
-    except (EvertagError, ValueError):
+    except EvertagError, ValueError:
         report.problems.append(f"{path} was damaged, so the listings are read afresh. `--since` fills a feed's gap.")
         return Frontier()
 

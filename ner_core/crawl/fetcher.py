@@ -162,7 +162,7 @@ def _retry_after(reply: Reply) -> float:
     then, now = (parsedate_tz(stamp) for stamp in (header, reply.headers.get("Date", "")))
     try:
         seconds = mktime_tz(then) - (mktime_tz(now) if now else time.time()) if then else 0
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0
     return min(max(seconds, 0), LONGEST_HOLD if now else 86_400)
 

@@ -25,10 +25,10 @@ class Period(NamedTuple):
     first: date = date.min
     last: date = date.max
 
-    def overlaps(self, other: "Period") -> bool:
+    def overlaps(self, other: Period) -> bool:
         return self.first <= other.last and other.first <= self.last
 
-    def without(self, other: "Period") -> list["Period"]:
+    def without(self, other: Period) -> list[Period]:
         if not self.overlaps(other):
             return [self]
         before = [Period(self.first, other.first - timedelta(1))] if self.first < other.first else []

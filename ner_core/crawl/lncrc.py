@@ -28,7 +28,7 @@ def _request(fetcher: Fetcher, url: str, number: int) -> Rows:
     reply = fetcher.fetch(url, {"sort": {"collectionName": "1"}, "pageNation": paging, "keyWord": ""})
     try:
         rows = orjson.loads(reply.body)["data"]["data"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         rows = None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         refuse_challenge(url, reply.source)

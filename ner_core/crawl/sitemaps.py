@@ -64,7 +64,7 @@ def _month(found: re.Match[str]) -> Period:
     try:
         year, month = int(found["year"]), int(found["month"])
         return Period(date(year, month, 1), date(year, month, monthrange(year, month)[1]))
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         return _ANY_TIME
 
 

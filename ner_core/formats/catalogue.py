@@ -142,7 +142,7 @@ def _entries(rows: Iterator[Cells], layout: EntryLayout, default_type: str) -> I
 def _column(batch: Sequence[Sequence[Any]], at: int) -> list[str]:
     try:
         return [cells[at].strip() for cells in batch]
-    except (IndexError, AttributeError):  # a short row, or a number
+    except IndexError, AttributeError:  # a short row, or a number
         return [cell_at(cells, at) for cells in batch]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from lxml import etree
 from lxml.cssselect import CSSSelector
@@ -11,7 +11,7 @@ from w3lib.encoding import html_to_unicode
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 _UNSEEN = frozenset({"script", "style", "noscript", "template", "svg", "iframe", "select", "button", "rt", "rp"})
 _BLOCKS = frozenset(
@@ -32,7 +32,7 @@ def parse(source: str) -> Element:
     return etree.Element("html") if root is None else root
 
 
-def soup_of(source: str) -> "BeautifulSoup":
+def soup_of(source: str) -> BeautifulSoup:
     """For the few pages that a crawl looks through. Extraction, which reads every page, uses the faster `parse`."""
     from bs4 import BeautifulSoup  # slow to import, and the config loads this module
 

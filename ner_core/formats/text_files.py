@@ -39,7 +39,7 @@ codecs.register_error("evertag.mark", _mark)
 def check_encoding(name: str) -> str:
     try:
         b"\n\n\n\n".decode(name, "ignore")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise EvertagError(f"There is no encoding {name!r}. Examples are utf-8, gb18030, big5 and cp1258.") from None
     return name
 

@@ -1,5 +1,6 @@
 """Strict entity scores: a mention is right only if its start, end and label all are."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
@@ -88,7 +89,10 @@ def score(gold: Sequence[Record], predicted: Sequence[Record]) -> Scores:
         cuts = {edge: number for number, edge in enumerate(edges)}
         truth += _piece_tags(right, cuts, codes)
         guesses += _piece_tags(guess, cuts, codes)
-    report = classification_report([truth], [guesses], mode="strict", scheme=IOB2, output_dict=True, zero_division=0)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # NumPy's, of how seqeval calls it
+        report = classification_report(
+            [truth], [guesses], mode="strict", scheme=IOB2, output_dict=True, zero_division=0
+        )
 
     def row(name: str) -> tuple[float, float, float, int]:
         found = report[name]

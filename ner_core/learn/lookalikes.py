@@ -14,7 +14,7 @@ from ner_core.corpus.units import CAPITALISED, Units, units_of
 _RUNS = (2, 3, 4, 5)  # of letters, which stand for a word's spelling
 _NEIGHBOURS = {-2: 0.35, -1: 0.7, 1: 0.7, 2: 0.35}  # the weight of the word so many places on
 _SHAPE = 0.7
-_LOOSENESS = 2.0  # of the regression: with much more, it learns by heart that an unlisted name is not listed
+_PENALTY = 0.5  # of the regression: with much less, it learns by heart that an unlisted name is not listed
 _MOST_UNSEEN = 2000  # of a type's entries, whose words are learned from though the text lacks them
 
 
@@ -63,6 +63,6 @@ def likeness(
         spelled = DictVectorizer().fit_transform(map(_spelling, spellings))
         features = sparse.hstack([spelled, *_surroundings(units, word_of, len(spellings))], "csr")
         weights = (len(types) / np.bincount(types)[types] / 2) ** 0.5  # names are few, and many go unlisted
-        model = LogisticRegression(C=_LOOSENESS, tol=1e-3).fit(features, types, weights)
+        model = LogisticRegression(alpha=_PENALTY, tol=1e-3).fit(features, types, weights)
         chances[:, model.classes_] = model.predict_proba(features[: len(words)])
     return chances[word_of, 1:]

@@ -24,7 +24,7 @@ class Material:
     gold: bool
 
     @classmethod
-    def of(cls, lesson: Lesson, sentences: Sentences, featurizer: Featurizer, tagset: Tagset) -> "Material":
+    def of(cls, lesson: Lesson, sentences: Sentences, featurizer: Featurizer, tagset: Tagset) -> Material:
         encoded = replace(featurizer, knowledge=lesson.knowledge or featurizer.knowledge).encode(sentences)
         records, units = sentences.records, sentences.units
         if not lesson.gold:
@@ -38,7 +38,7 @@ class Material:
 
         return cls(encoded, targets, tags != OUTSIDE, lesson.share, True)
 
-    def within(self, excerpt: Excerpt, part: float) -> "Material":
+    def within(self, excerpt: Excerpt, part: float) -> Material:
         """With this part of the share, less that of the sentences of which nothing is left."""
         places = excerpt.places
         columns = {name: column[places] for name, column in self.encoded.columns.items()}

@@ -136,7 +136,7 @@ class Recipe:
     teacher: Teacher = Teacher()
     student: Student = Student()
     careful: Careful = Careful()
-    first_teacher: "Recipe | None" = None  # with one, this recipe's own network is a student
+    first_teacher: Recipe | None = None  # with one, this recipe's own network is a student
 
     def __post_init__(self) -> None:
         features = self.network.features

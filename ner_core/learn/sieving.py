@@ -52,7 +52,7 @@ def _fitted(examples: Sequence[_Example], suspicion: float, random: np.random.Ge
     schedule = {"max_iter": 3, "tol": None, "learning_rate": "constant", "eta0": 0.03, "average": True}
     model = SGDClassifier("log_loss", alpha=1e-6, fit_intercept=False, random_state=0, **schedule)
     weights = np.where(mentioned, _MENTION_WEIGHT, 1)
-    model.fit(vstack(list(map(_voters, examples, chosen))), mentioned, sample_weight=weights)
+    model.fit(vstack(list(map(_voters, examples, chosen, strict=True))), mentioned, sample_weight=weights)
     votes = (model.coef_ * _STEPS_A_LOG_ODD).round().clip(-_LARGEST_VOTE, _LARGEST_VOTE)
     threshold = math.log(_MENTION_WEIGHT * suspicion / (1 - suspicion)) * _STEPS_A_LOG_ODD
     return Sieve(votes.astype(np.int16).reshape(-1, len(OFFSETS)), np.array(threshold, np.int16))

@@ -52,7 +52,7 @@ def _abbreviations(texts: Sequence[str], found: Spans, lang: Lang) -> Spans:
             short = brackets[1] if (brackets := _IN_BRACKETS.match(text, span.end)) else ""
             if short != short.lower() and short[0].lower() == span.text[0].lower():
                 types[short] = span.label
-    uses = Dictionary.build(map(Entry, types, types.values()), lang).find(texts)
+    uses = Dictionary.build(map(Entry, types, types.values(), strict=True), lang).find(texts)
     return [[span for span in spans if span.text in types] for spans in uses]
 
 
@@ -100,7 +100,7 @@ def names_among_words(texts: Sequence[str], units: Units, dictionary: Dictionary
     """Mentions by dictionary type, which may overlap and come longest first, and the units that may be in others."""
     entries, lang = dictionary.examples(), dictionary.lang
     types, listed = tuple(entries), _in_their_case(dictionary.find(texts), entries)
-    matched = _type_of_units(units, Tagset(types).located(list(map(Record, texts, listed)), units))
+    matched = _type_of_units(units, Tagset(types).located(list(map(Record, texts, listed, strict=True)), units))
     unlisted = (matched == 0) & (units.shapes & SYMBOL == 0)
     chances = likeness(texts, units, matched, entries, lang) * unlisted[:, None]  # [units, types]
     guessed, ordinary = chances.max(1) > _LIKELY, _are_ordinary(units, entries, lang)

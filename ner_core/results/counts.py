@@ -25,7 +25,7 @@ class Uses(NamedTuple):
     day: Array  # since 1970; NO_DAY if its document has no date
     apart: Array  # a place in APART
 
-    def where(self, kept: Array | slice) -> "Uses":
+    def where(self, kept: Array | slice) -> Uses:
         return Uses(*(values[kept] for values in self))
 
 

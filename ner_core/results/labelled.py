@@ -43,7 +43,7 @@ class Labelled:
             return leaves_open(labels[place], start - known[place]["start"], end - known[place]["start"], label)
 
         columns = (mentions[name].to_pylist() for name in ("start", "end", "label"))
-        kept = pa.array(map(stays, sentence_rows(mentions, sentences).tolist(), *columns), pa.bool_())
+        kept = pa.array(map(stays, sentence_rows(mentions, sentences).tolist(), *columns, strict=True), pa.bool_())
         added = [
             row
             | {"start": row["start"] + span.start, "end": row["start"] + span.end, "text": span.text}

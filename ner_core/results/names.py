@@ -71,7 +71,7 @@ class Names:
     lang: Lang
 
     @classmethod
-    def read(cls, path: Path | None, lang: Lang, labels: Sequence[str] = ()) -> "Names":
+    def read(cls, path: Path | None, lang: Lang, labels: Sequence[str] = ()) -> Names:
         """`labels` are the track's types, where they are known. The rule always may add to them."""
         rows = list(read_rows(path, lang, _COLUMNS, _is_enough, "text, label, rule and name")) if path else []
         added = [label for (_, label, kind, _), _ in rows if labels and label and key_of(kind) == "always"]

@@ -35,21 +35,21 @@ class Contender:
     def learned_among(self, records: Sequence[Record]) -> set[int]:
         return places_among(records, self._learned, self.lang)
 
-    def learned_beyond(self, other: "Contender") -> list[Record]:
+    def learned_beyond(self, other: Contender) -> list[Record]:
         """The sentences that are new or corrected since the other's labels."""
         known = set(map(_example, other.train))
         return [
             record for example, record in {_example(one): one for one in self.train}.items() if example not in known
         ]
 
-    def gain_over(self, other: "Contender") -> str:
+    def gain_over(self, other: Contender) -> str:
         """What this model has learned and the other has not, in words."""
         if count := len(self.learned_beyond(other)):
             return f"{count:,} new or corrected sentence{'s' * (count > 1)}"
         changed = {name.partition("/")[0] for name, _ in self.inputs.items() - other.inputs.items()}
         return "new text" if "pool" in changed else "a new dictionary" if "dictionary" in changed else ""
 
-    def is_like(self, other: "Contender") -> bool:
+    def is_like(self, other: Contender) -> bool:
         """Whether only labels, text and chance set the two apart."""
         ways = {(model.recipe, model.types, model.is_weak, model.inputs.get("dictionary")) for model in (self, other)}
         return len(ways) == 1

@@ -43,7 +43,7 @@ class _Tally(NamedTuple):
     mentions: Counter[str]
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> "_Tally":
+    def of(cls, records: Sequence[Record]) -> _Tally:
         return cls(sum(len(one.text) for one in records), Counter(s.label for one in records for s in one.spans))
 
 

@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from ner_core.errors import EvertagError
 from ner_core.learn.evaluation import dev_report
@@ -24,10 +24,8 @@ from ner_core.stages.track import Track
 from ner_core.stages.weak_labels import WeakLabelsResult
 from ner_core.store.files import fingerprint, read_json, whole_folder, write_json
 
-SomeOutcome = TypeVar("SomeOutcome", bound=Outcome)
 
-
-class LearningResult(Result, Generic[SomeOutcome]):
+class LearningResult[SomeOutcome: Outcome](Result):
     outcome: SomeOutcome | None = None  # None if the stage was unavailable
     inputs: dict[str, str] = {}  # the versions of all that it was made from, however far upstream
     reused: bool = False

@@ -91,13 +91,13 @@ class _Domain:
         own_partial = partial[:size][track.domains.index(self.name) :: len(track.domains)]
         return [*own_partial, *self._tasks(self._unsettled(for_dev=True)[:owed], "dev").values()]
 
-    def _mentions(self) -> "pd.DataFrame":
+    def _mentions(self) -> pd.DataFrame:
         mentions = self.track.tables(self.name).entities.read([ID, "part", "start", "text", "label", "score"])
         mentions = mentions.filter(pc.is_in(mentions[ID], pc.unique(self._index[ID])))
         keys = self._index["key"].take(sentence_rows(mentions, self._index))
         return mentions.append_column("key", keys).to_pandas()
 
-    def _cells(self, mentions: "pd.DataFrame") -> "pd.DataFrame":
+    def _cells(self, mentions: pd.DataFrame) -> pd.DataFrame:
         objects = self.track.config.objects
         if not objects.columns or self.name not in (objects.domains or [self.name]):
             return mentions[:0]

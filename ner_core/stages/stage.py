@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from ner_core.errors import EvertagError
 from ner_core.progress import Progress
@@ -16,7 +16,6 @@ from ner_core.store.files import fingerprint
 
 Phase = Literal["read", "gather", "learn", "gate", "tag", "publish"]  # of a night, in order
 Level = Literal["error", "alert", "notice"]  # an error fails the night, an alert is sent too, a notice is only shown
-SomeResult = TypeVar("SomeResult", bound=Result)
 # Opens for the length of a crawl, and gives the address to use in place of the site's own, if any.
 SiteOpener = Callable[[Source], AbstractContextManager[str | None]]
 
@@ -47,7 +46,7 @@ class Options:
 class Stage:
     name: str
     description: str
-    make: Callable[["Work"], Result]
+    make: Callable[[Work], Result]
     result: type[Result]
     phase: Phase
     code: int  # raise it when the same inputs and settings would give another output
@@ -68,10 +67,10 @@ class Stage:
         return fingerprint(self.name, self.code, self.settings(track))
 
 
-def stage(phase: Phase, *, code: int, **declared: Any) -> Callable[[Callable[["Work"], Any]], Stage]:
+def stage(phase: Phase, *, code: int, **declared: Any) -> Callable[[Callable[[Work], Any]], Stage]:
     """Declare a function as the stage of its name. Its docstring is what the UI shows."""
 
-    def declare(make: Callable[["Work"], Any]) -> Stage:
+    def declare(make: Callable[[Work], Any]) -> Stage:
         result = get_type_hints(make)["return"]
         return Stage(make.__name__, inspect.getdoc(make) or "", make, result, phase, code, **declared)
 
@@ -88,11 +87,11 @@ class Step(NamedTuple):
         return self.stage.name + (f"[{self.partition}]" if self.partition else "")
 
 
-def by_partition(results: Mapping[Step, Result], kind: type[SomeResult]) -> dict[str, SomeResult]:
+def by_partition[SomeResult: Result](results: Mapping[Step, Result], kind: type[SomeResult]) -> dict[str, SomeResult]:
     return {step.partition: result for step, result in results.items() if isinstance(result, kind)}
 
 
-def only(results: Mapping[Step, Result], kind: type[SomeResult]) -> SomeResult:
+def only[SomeResult: Result](results: Mapping[Step, Result], kind: type[SomeResult]) -> SomeResult:
     (result,) = by_partition(results, kind).values()
     return result
 
@@ -112,20 +111,20 @@ class Work:
     def domain(self) -> str:
         return self.step.partition
 
-    def each(self, kind: type[SomeResult]) -> dict[str, SomeResult]:
+    def each[SomeResult: Result](self, kind: type[SomeResult]) -> dict[str, SomeResult]:
         """The inputs of this kind, by partition."""
         return by_partition(self.inputs, kind)
 
-    def find(self, kind: type[SomeResult]) -> SomeResult | None:
+    def find[SomeResult: Result](self, kind: type[SomeResult]) -> SomeResult | None:
         return next(iter(self.each(kind).values()), None)
 
-    def need(self, kind: type[SomeResult]) -> SomeResult:
+    def need[SomeResult: Result](self, kind: type[SomeResult]) -> SomeResult:
         return only(self.inputs, kind)
 
-    def earlier(self, kind: type[SomeResult]) -> SomeResult | None:
+    def earlier[SomeResult: Result](self, kind: type[SomeResult]) -> SomeResult | None:
         """The step's last result, for what it remembers."""
         return self.last if isinstance(self.last, kind) else None
 
-    def standing(self, kind: type[SomeResult]) -> SomeResult | None:
+    def standing[SomeResult: Result](self, kind: type[SomeResult]) -> SomeResult | None:
         """The step's last result, if only its inputs have changed, so that the stage may choose to keep it."""
         return self.earlier(kind) if self.last_stands else None

@@ -32,21 +32,21 @@ class Material(NamedTuple):
     def version(self) -> str:
         return fingerprint([keys.sum(dtype=np.uint64) for keys in self])
 
-    def changed_share(self, now: "Material") -> float:
+    def changed_share(self, now: Material) -> float:
         shared = np.intersect1d(self.examples, now.examples, assume_unique=True)
         return 1 - len(shared) / max(len(self.examples), len(now.examples), 1)
 
-    def may_serve(self, now: "Material", held_out: Array) -> bool:
+    def may_serve(self, now: Material, held_out: Array) -> bool:
         return np.array_equal(self.types, now.types) and not np.isin(held_out, self.sentences).any()
 
-    def after(self, earlier: "Material") -> "Material":
+    def after(self, earlier: Material) -> Material:
         return self._replace(sentences=np.union1d(self.sentences, earlier.sentences))
 
     def save(self, folder: Path) -> None:
         save_file(self._asdict(), folder / _FILE)
 
     @classmethod
-    def load(cls, folder: Path) -> "Material":
+    def load(cls, folder: Path) -> Material:
         return cls(**load_file(folder / _FILE))
 
 

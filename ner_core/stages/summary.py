@@ -21,7 +21,7 @@ class NightTally(NamedTuple):
     champion: str | None
 
     @classmethod
-    def of(cls, plan: Plan) -> "NightTally":
+    def of(cls, plan: Plan) -> NightTally:
         steps = plan.steps(plan.by_name["documents"], plan.by_name["entities"])
         results = list(map(Ledger(plan.track.paths).result, steps))
         documents = sum(one.documents for one in results if isinstance(one, DocumentsResult))

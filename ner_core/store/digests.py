@@ -31,7 +31,7 @@ class Seal(NamedTuple):
     content: str
 
     @classmethod
-    def of(cls, path: Path, earlier: "Seal | None" = None) -> "Seal":
+    def of(cls, path: Path, earlier: Seal | None = None) -> Seal:
         found = [file.stat() for file in ([path] if path.is_file() else _files_of(path).values())]
         stats = " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in found)
         return earlier if earlier and earlier.stats == stats else cls(stats, content_version(path))

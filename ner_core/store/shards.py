@@ -84,7 +84,7 @@ class Changes:
     retooled: Collection[str] = ()  # those of `changed` whose content is as it was
     follows: Mapping[int, str] = field(default_factory=dict)  # each file's `_Footer.follows` afterwards
 
-    def without(self, put_off: Collection[str]) -> "Changes":
+    def without(self, put_off: Collection[str]) -> Changes:
         ids, behind = set(put_off), {shard for id in put_off for shard in (_shard_of(id), _WHOLE)}
         changed = {id: stamp for id, stamp in self.changed.items() if id not in ids}
         follows = {shard: state for shard, state in self.follows.items() if shard not in behind}
@@ -100,7 +100,7 @@ class ShardedTable:
     folder: Path
     schema: pa.Schema
     content_column: str | None = None  # in a table with a row for each document, the digest of that row
-    split_like: "ShardedTable | None" = None  # a table whose files these must match, even while they hold fewer rows
+    split_like: ShardedTable | None = None  # a table whose files these must match, even while they hold fewer rows
 
     def _file(self, shard: int) -> Path:
         return _file_in(self.folder, shard)
@@ -130,7 +130,7 @@ class ShardedTable:
         try:
             with opened_table(self._file(shard)) as file:
                 schema, rows = file.schema_arrow, file.metadata.num_rows
-        except (FileNotFoundError, DamagedError):
+        except FileNotFoundError, DamagedError:
             return _Footer()
         if schema.names != self.schema.names:
             return _Footer()
@@ -163,7 +163,7 @@ class ShardedTable:
         ids, digests = read_table(self._file(shard), [ID, self.content_column]).to_pydict().values()
         return {id: Stamp(digest, "") for id, digest in zip(ids, digests, strict=True)}
 
-    def behind(self, source: "ShardedTable", tool: str) -> Changes:
+    def behind(self, source: ShardedTable, tool: str) -> Changes:
         """What is to do for this table to be `source` through `tool`. Only the files that have changed are read."""
         chained = cache(lambda earlier_tool: fingerprint(earlier_tool, tool))
         found, wanted, follows = dict[str, Stamp](), dict[str, Stamp](), dict[int, str]()
@@ -179,7 +179,7 @@ class ShardedTable:
         retooled = [id for id, stamp in changed.items() if id in found and found[id].content == stamp.content]
         return Changes(changed, found.keys() - wanted.keys(), retooled, follows)
 
-    def follow(self, source: "ShardedTable", tool: str, make_rows: MakeRows, progress: Progress) -> Changes:
+    def follow(self, source: ShardedTable, tool: str, make_rows: MakeRows, progress: Progress) -> Changes:
         changes = self.behind(source, tool)
         self.update(changes, make_rows, progress)
         return changes

@@ -6,10 +6,10 @@ What counts as debris is learned from the labels, so a model taught to find addr
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, KeyIndex
 from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.phrases import Matches
@@ -79,7 +79,7 @@ class Debris:
     words: list[int]  # the sorted keys of the language's ordinary words, or none if too few are known
 
     @classmethod
-    def unlike(cls, gold: Sequence[Record], lang: Lang) -> "Debris":
+    def unlike(cls, gold: Sequence[Record], lang: Lang) -> Debris:
         gold = [Record(one.text, [span for span in one.spans if span.label != UNKNOWN]) for one in gold]
         texts, spans = [one.text for one in gold], [span for one in gold for span in one.spans]
         units = units_of(texts, lang)

@@ -36,7 +36,7 @@ class Reading:
         probabilities[filled] = self.probability(bounds[:-1][filled], bounds[1:][filled])
         return probabilities
 
-    def with_part(self, units: Array, part: "Reading") -> "Reading":
+    def with_part(self, units: Array, part: Reading) -> Reading:
         """With another reading of some whole sentences, whose units are those marked."""
         merged = {name: column.copy() for name, column in vars(self).items()}
         for name, column in merged.items():

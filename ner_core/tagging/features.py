@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from ner_core.caching import cached_property
 from ner_core.corpus.dictionary import Dictionary
 from ner_core.corpus.hashing import Array, KeyIndex, scramble
 from ner_core.corpus.records import Lang, Record
@@ -39,7 +39,7 @@ class Featurizer:
     dictionary: Dictionary | None = None
     segmenter: SegmenterConfig = field(default_factory=SegmenterConfig)
     knowledge: Knowledge | None = None
-    pieces: "Pieces | None" = None
+    pieces: Pieces | None = None
     variants: Variants | None = None
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -140,7 +140,7 @@ class Featurizer:
             self.pieces.save(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Featurizer":
+    def load(cls, folder: Path) -> Featurizer:
         about = read_json(folder / "features.json")
         pieces = None
         if "transformer" in about["names"]:

@@ -29,7 +29,7 @@ def each_of(texts: Iterable[Any]) -> Iterator[Any]:
     return iter(texts)
 
 
-def frame_of(records: Sequence[Record], texts: object) -> "pd.DataFrame":
+def frame_of(records: Sequence[Record], texts: object) -> pd.DataFrame:
     import pandas as pd
 
     index = texts.index if isinstance(texts, pd.Series) else pd.RangeIndex(len(records))

@@ -16,10 +16,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain, islice, starmap
 from threading import Thread
-from typing import Any, TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from typing import Any
 
 _WORTH_A_HELPER = 5  # tasks; this process does about as many while one starts
 _SENT_AHEAD = 3  # tasks for each helper, so that it works on while this process is busy
@@ -84,7 +81,7 @@ class _Helpers:
                 return self._sent[-1]
         return None
 
-    def answer(self, future: Future[Result], otherwise: Callable[[], Result]) -> Result:
+    def answer[Result](self, future: Future[Result], otherwise: Callable[[], Result]) -> Result:
         with self._or_without():
             return future.result()
         return otherwise()
@@ -94,7 +91,7 @@ class _Helpers:
             self._pool.shutdown(kill_workers=True)
 
 
-def shared_map(
+def shared_map[Task, Result](
     work: Callable[[Task], Result], tasks: Iterable[Task], load: Callable[[], Callable[[Task], Result]], helpers: int
 ) -> Iterator[Result]:
     """`map(work, tasks)` with up to this many helpers, each of which calls `load` for its own copy of `work`.

@@ -4,11 +4,11 @@ One extra state, the edge, stands before a sentence and fills its padding. Start
 transitions from and to it, and no loop needs a mask.
 """
 
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array
 
 IMPOSSIBLE = -1e4
@@ -49,7 +49,8 @@ class Lattice:
         weights *= self.scores > IMPOSSIBLE / 2
         moves = np.exp(self.transitions, dtype=np.float64)
         into = moves.T.copy()
-        forward, backward, totals = weights.copy(), np.ones_like(weights), np.empty(peaks.shape)
+        forward, backward = weights.copy(), np.ones_like(weights)
+        totals: Array = np.empty(peaks.shape)
         reach = moves[self.edge, :, None]
         for now, total in zip(forward, totals, strict=True):
             now *= reach

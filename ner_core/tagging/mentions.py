@@ -23,20 +23,20 @@ class Found(NamedTuple):
     scores: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Found"]) -> "Found":
+    def joined(cls, parts: Sequence[Found]) -> Found:
         """In order, and with none that overlap: two windows may disagree."""
         found = cls(*map(np.concatenate, zip(*parts, strict=True)))
         if (found.starts[1:] >= found.ends[:-1]).all():
             return found
         return found.where(Matches(found.starts, found.ends, np.arange(len(found.starts))).longest().rows)
 
-    def where(self, chosen: Array) -> "Found":
+    def where(self, chosen: Array) -> Found:
         return Found(*(column[chosen] for column in self))
 
     def texts(self, passage: str) -> list[str]:
         return [passage[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
 
-    def with_one_type_a_name(self, passage: str, documents: Array) -> "Found":
+    def with_one_type_a_name(self, passage: str, documents: Array) -> Found:
         """A doubted mention takes the type that its document gives the name most. Mention i is in `documents[i]`."""
         # Only mentions of one length in one document can be of one name.
         _, kinds, counts = np.unique(

@@ -58,5 +58,5 @@ class Pieces:
         write_json(folder / "pieces.json", {name: value for name, value in vars(self).items() if name != "tokenizer"})
 
     @classmethod
-    def load(cls, folder: Path) -> "Pieces":
+    def load(cls, folder: Path) -> Pieces:
         return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), **read_json(folder / "pieces.json"))

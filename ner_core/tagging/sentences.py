@@ -3,11 +3,11 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array, run_keys, scramble
 from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Lang, Record
@@ -88,7 +88,7 @@ class Encoded:
     def longest_first(self, max_units: int) -> Iterator[Array]:
         return self.batches(np.argsort(-self.lengths, kind="stable"), len(self.lengths), max_units, max_units / 8)
 
-    def shuffled(self, sentences: Array, size: int, random: "np.random.Generator") -> Iterator[Array]:
+    def shuffled(self, sentences: Array, size: int, random: np.random.Generator) -> Iterator[Array]:
         """Epoch after epoch of batches, each of sentences of about one length."""
         while self.lengths[sentences].any():
             order = sentences[np.argsort(-self.lengths[sentences] * random.uniform(0.9, 1.1, len(sentences)))]

@@ -20,11 +20,11 @@ class Excerpt(NamedTuple):
     runs: Array
 
     @classmethod
-    def whole(cls, bounds: Array) -> "Excerpt":
+    def whole(cls, bounds: Array) -> Excerpt:
         return cls(np.arange(bounds[-1]), bounds, bounds)
 
     @classmethod
-    def around(cls, suspects: Array, bounds: Array) -> "Excerpt":
+    def around(cls, suspects: Array, bounds: Array) -> Excerpt:
         """`suspects` are units in rising order, and sentence i holds units `bounds[i]:bounds[i + 1]`."""
         owners = bounds.searchsorted(suspects, "right") - 1
         starts = np.maximum(suspects - CONTEXT, bounds[owners])

@@ -56,7 +56,7 @@ class StoredNetwork:
 class StoredTransformer:
     """Only blocks of one length are read together: padding would sway the last bits of their scores."""
 
-    def __init__(self, folder: Path, pieces: "Pieces", threads: int) -> None:
+    def __init__(self, folder: Path, pieces: Pieces, threads: int) -> None:
         self._network, self._pieces, self._threads = StoredNetwork(folder), pieces, threads
         self._recent: dict[bytes, Array] = {}  # sites repeat whole sentences from page to page
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,7 +28,7 @@ from ner_core.tagging.sentences import Encoded, Sentences
 from ner_core.tagging.sieve import SIEVE, Excerpt, Sieve
 from ner_core.tagging.stored_network import StoredNetwork, StoredTransformer
 from ner_core.tagging.tags import Tagset
-from ner_core.tagging.windows import Item, Part, Passage, chunks_of
+from ner_core.tagging.windows import Part, Passage, chunks_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ _DEFAULT_CORES = 8  # each takes a copy of the model, and one process can read a
 class Rereading(NamedTuple):
     """Careful reading: a slower tagger reads again each sentence that is in doubt, and the two decide together."""
 
-    tagger: "Tagger"
+    tagger: Tagger
     doubt: float  # how likely the quick labelling of a sentence must be to hold a mistake
     weight: float  # the slower tagger's part in the mean of the two's scores
     temperature: float
@@ -65,7 +65,7 @@ class Tagger:
     sieve: Sieve | None = None  # with one, the network reads only the stretches that may hold a mention
 
     @classmethod
-    def load(cls, folder: str | Path, threads: int | None = None, careful: bool = False) -> "Tagger":
+    def load(cls, folder: str | Path, threads: int | None = None, careful: bool = False) -> Tagger:
         """Open a model folder. A large input is spread over `threads` cores; by default, all of them up to eight.
 
         With `careful`, the model's transformer, if it has one, reads again the sentences that are in doubt.
@@ -77,7 +77,7 @@ class Tagger:
         return cls._opened(found, threads or min(cores(), _DEFAULT_CORES), careful)
 
     @classmethod
-    def _opened(cls, folder: Path, threads: int, careful: bool = False) -> "Tagger":
+    def _opened(cls, folder: Path, threads: int, careful: bool = False) -> Tagger:
         card = read_json(folder / "model.json")
         try:
             featurizer, moves = Featurizer.load(folder), load_file(folder / "crf.safetensors")["transitions"]
@@ -110,16 +110,17 @@ class Tagger:
     def version(self) -> str:
         return self.card["version"]
 
-    def with_knowledge(self, knowledge: Knowledge) -> "Tagger":
+    def with_knowledge(self, knowledge: Knowledge) -> Tagger:
         """The same frozen network with another knowledge base."""
         return replace(self, featurizer=replace(self.featurizer, knowledge=knowledge))
 
     def tag(self, texts: Iterable[str | None]) -> list[Record]:
         """A record for each text. A span's score is the CRF's probability of exactly that span and label."""
         found = self.find(chunks_of(map(as_text, each_of(texts)), self.lang, str), Passage)
-        return [record for chunk, mentions in found for record in map(Record, chunk, mentions.spans(len(chunk)))]
+        records = (map(Record, chunk, mentions.spans(len(chunk)), strict=True) for chunk, mentions in found)
+        return list(chain.from_iterable(records))
 
-    def table(self, texts: Iterable[str | None]) -> "pd.DataFrame":
+    def table(self, texts: Iterable[str | None]) -> pd.DataFrame:
         """A row for each mention, under its text's place or, for a pandas column, its index."""
         return frame_of(self.tag(texts), texts)
 
@@ -131,7 +132,9 @@ class Tagger:
             pairs = zip(chunk, found.spans(len(chunk)), strict=True)
             yield from [Record(record.text, spans, record.extra, record.words) for record, spans in pairs]
 
-    def find(self, chunks: Iterable[Item], passage_of: Callable[[Item], Passage]) -> Iterator[tuple[Item, Mentions]]:
+    def find[Item](
+        self, chunks: Iterable[Item], passage_of: Callable[[Item], Passage]
+    ) -> Iterator[tuple[Item, Mentions]]:
         """Each chunk with its mentions, in order. A large input starts helper processes, to use `threads` cores."""
         begun: deque[tuple[Item, Passage, int]] = deque()
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.phrases import Matches
 from ner_core.corpus.records import Record

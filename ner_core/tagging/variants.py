@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
-from ner_core.caching import cached_property
 from ner_core.corpus.hashing import Array
 from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Record
@@ -27,7 +27,7 @@ class Variants:
     read: str
 
     @classmethod
-    def suiting(cls, gold: Sequence[Record], lang: Lang) -> "Variants | None":
+    def suiting(cls, gold: Sequence[Record], lang: Lang) -> Variants | None:
         usual, text = LANGUAGES[lang].variants(), "".join(record.text for record in gold)
         if not usual or sum(char in usual for char in text) > _OWN_SCRIPT * len(text):
             return None

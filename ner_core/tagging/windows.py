@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +12,13 @@ from ner_core.corpus.languages import LANGUAGES
 from ner_core.corpus.records import Lang, Record, Words
 from ner_core.corpus.splitting import sentence_bounds
 
-Item = TypeVar("Item")
-
 # A longer sentence is read in overlapping windows, so that no mention under the margin's length is cut.
 WINDOW, MARGIN = 1000, 150
 _BETWEEN = "\n\n"  # no sentence's end depends on what lies past this
 _NO_EXTRA: dict[str, object] = {}
 
 
-def chunks_of(items: Iterable[Item], lang: Lang, text_of: Callable[[Item], str]) -> Iterator[list[Item]]:
+def chunks_of[Item](items: Iterable[Item], lang: Lang, text_of: Callable[[Item], str]) -> Iterator[list[Item]]:
     chunk, size, enough = [], 0, LANGUAGES[lang].chunk_characters
     for item in items:
         chunk.append(item)

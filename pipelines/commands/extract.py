@@ -22,7 +22,7 @@ def _print(document: Document, **about: Any) -> None:
     print(json.dumps(found, ensure_ascii=False, default=str))
 
 
-def _crawled_domain(project: "Project", track: str | None, domain: str | None) -> tuple["Track", str]:
+def _crawled_domain(project: Project, track: str | None, domain: str | None) -> tuple[Track, str]:
     from ner_core.errors import check_known
 
     crawled = [(one, name) for one in project.chosen(track) for name in one.domains if one.config.domains[name].site]
@@ -36,7 +36,7 @@ def _crawled_domain(project: "Project", track: str | None, domain: str | None) -
     return crawled[0]
 
 
-def _first_pages(project: "Project", track: "Track", domain: str) -> Iterator[Document]:
+def _first_pages(project: Project, track: Track, domain: str) -> Iterator[Document]:
     """A short crawl that keeps nothing."""
     from ner_core.crawl.crawler import crawl
     from ner_core.crawl.extraction import extract_page

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ner_core.store.registry import Registration, Registry
 
 
-def find_model(tracks: "list[Track]", version: str) -> "tuple[Track, str]":
+def find_model(tracks: list[Track], version: str) -> tuple[Track, str]:
     """The model that a version, its first characters, `champion` or `candidate` stands for."""
     from ner_core.store.registry import Registry
 
@@ -28,7 +28,7 @@ def find_model(tracks: "list[Track]", version: str) -> "tuple[Track, str]":
     return found[0]
 
 
-def _standing(registry: "Registry", model: "Registration") -> str:
+def _standing(registry: Registry, model: Registration) -> str:
     if model.version == registry.champion:
         return "champion, pinned" if registry.pinned else "champion"
     return "refused" if model.refusal else "former champion" if model.promoted else "candidate"
@@ -41,7 +41,7 @@ def _score(scores: dict[str, Any] | None) -> str:
     return f"{100 * scores['f1']:.2f}{'*' * scores.get('tuned', True)}{interval}"
 
 
-def _print_models(track: "Track") -> None:
+def _print_models(track: Track) -> None:
     from ner_core.formats.account import printable
 
     registry, rows = track.registry, []

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
-def _show_results(track: "Track") -> None:
+def _show_results(track: Track) -> None:
     from ner_core.results.counts import commonest
     from ner_core.stages.tables import read_totals
 

@@ -28,7 +28,7 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
             for group in groups:
                 within = within.setdefault(group, {})
             within[name] = yaml.safe_load(text)
-        except (ValueError, TypeError, AttributeError, yaml.YAMLError):
+        except ValueError, TypeError, AttributeError, yaml.YAMLError:
             raise EvertagError(f"--set '{assignment}' is not a setting such as training.max_steps=60.") from None
     return settings
 
@@ -71,7 +71,7 @@ def track_config(
     teacher: str | None,
     overrides: tuple[str, ...],
     seed: int,
-) -> "TrackConfig":
+) -> TrackConfig:
     import json
 
     from ner_core.stages.config import TrackConfig

@@ -58,7 +58,7 @@ class _Ltp(WordCutter):
         # One for each process and thread, since two that shared its pipes would get each other's answers.
         if (caller := (os.getpid(), get_ident())) not in self._workers:
             self._workers[caller] = LtpProcess(self._python, self._model)
-        return list(map(_located, self._workers[caller].cut(texts), texts))
+        return list(map(_located, self._workers[caller].cut(texts), texts, strict=True))
 
     def version(self) -> str:
         return file_digest(self._model)

@@ -58,7 +58,7 @@ def _fix_scales(path: Path, samples: Sequence[Array]) -> None:
     for node, low, step in zip(roundings, lows, (highs - lows) / 255, strict=True):
         rounded, *names = node.output
         values: list[Array] = [np.array(step, np.float32), np.array(round(-low / step), np.uint8)]
-        model.graph.initializer.extend(map(onnx.numpy_helper.from_array, values, names))
+        model.graph.initializer.extend(map(onnx.numpy_helper.from_array, values, names, strict=True))
         node.CopyFrom(onnx.helper.make_node("QuantizeLinear", [node.input[0], *names], [rounded]))
     onnx.save(model, path)
 

@@ -64,7 +64,7 @@ class LanguageModel(nn.Module):
         save_tensors({**self.state_dict(), "vocabulary": torch.from_numpy(vocabulary)}, folder / "elmo.safetensors")
 
     @classmethod
-    def load(cls, folder: Path) -> tuple["LanguageModel", Array]:
+    def load(cls, folder: Path) -> tuple[LanguageModel, Array]:
         weights = load_file(folder / "elmo.safetensors")
         vocabulary = weights.pop("vocabulary").numpy()
         model = cls(len(vocabulary), weights["tokens.weight"].shape[1])

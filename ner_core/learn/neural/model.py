@@ -65,7 +65,7 @@ class Model:
         save_tensors({"transitions": self.network.crf.moves()}, folder / "crf.safetensors")
 
     @classmethod
-    def load(cls, folder: Path, given: Pretrained, device: torch.device) -> "Model":
+    def load(cls, folder: Path, given: Pretrained, device: torch.device) -> Model:
         card, featurizer = read_json(folder / "model.json"), Featurizer.load(folder)
         tagset = Tagset(tuple(card["labels"]))
         network = Network(NetworkSettings(**card["network"]), featurizer, tagset, given)

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 _AGREEMENT = 0.75
 _USES_PER_VOTE = 30  # so that one stray full name does not take over a common word
-T = TypeVar("T")
 
 
 class Entity(NamedTuple):
@@ -76,6 +75,6 @@ class Linker:
         return iter(())
 
 
-def agreed(votes: Counter[T]) -> T | None:
+def agreed[T](votes: Counter[T]) -> T | None:
     leader, count = votes.most_common(1)[0]
     return leader if count >= _AGREEMENT * votes.total() else None

@@ -54,7 +54,7 @@ class Linkers:
     names: Names
 
     @classmethod
-    def of(cls, links: Mapping[str, str | Path], names: Names) -> "Linkers":
+    def of(cls, links: Mapping[str, str | Path], names: Names) -> Linkers:
         language = LANGUAGES[names.lang]
         linkers = {
             label: OwnTable(to, names.lang) if isinstance(to, Path) else _BUILT_IN[to](language)

@@ -70,8 +70,8 @@ def chosen(proposals: pa.Table, learned: Learned) -> pa.Table:
     """A row for each cell that is filled, with its `score`. A given value has 1, and comes before the text."""
     keys, rows = _flat(proposals["cues"])
     at = learned.cues.searchsorted(keys)
-    known = np.append(learned.cues, 0)[at] == keys
-    extra = np.bincount(rows, np.append(learned.weights, 0)[at] * known, len(proposals))
+    known = np.pad(learned.cues, (0, 1))[at] == keys
+    extra = np.bincount(rows, np.pad(learned.weights, (0, 1))[at] * known, len(proposals))
     odds = pc.fill_null(proposals["odds"], np.inf).to_numpy() + extra
     cell = np.cumsum(run_starts(codes_of(proposals[ID]), codes_of(proposals["column"])))
     order = np.lexsort((-odds, cell))  # stable, so the earlier of two equals wins

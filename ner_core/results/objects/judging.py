@@ -23,7 +23,7 @@ class Linked(NamedTuple):
     def widest(self) -> str:
         return self.path.partition("/")[0] if self.path else str(self.node)
 
-    def agrees_with(self, other: "Linked") -> bool:
+    def agrees_with(self, other: Linked) -> bool:
         """清 agrees with 清/乾隆, and 法门寺 with 法门寺地宫."""
         if self.path and other.path:
             return f"{self.path}/".startswith(f"{other.path}/") or f"{other.path}/".startswith(f"{self.path}/")

@@ -132,7 +132,7 @@ class Proposer:
         mentions = mentions.filter(pc.and_(pc.is_valid(mentions["node"]), pc.invert(mentions["credit"])))
         rows = self._allowed(list(self._rows(documents, pages_of(sentences, mentions))))
         links = self._links(rows, mentions)
-        linked = zip(rows, map(Linked, *columns_of(links, *Linked._fields)), strict=True)
+        linked = zip(rows, map(Linked, *columns_of(links, *Linked._fields), strict=True), strict=True)
         cells = groupby(linked, lambda pair: (pair[0].id, pair[0].column))
         judged = [one for _, cell in cells for one in self._judged(list(cell))]
         own = [

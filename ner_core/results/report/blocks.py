@@ -42,12 +42,12 @@ class _Content(NamedTuple):
     cells: pa.Table
 
     @classmethod
-    def of(cls, shard: Shard) -> "_Content":
+    def of(cls, shard: Shard) -> _Content:
         documents = read_table(shard.documents, [ID, "url", "published", "title"])
         cells = read_table(shard.cells) if shard.has_objects else CELLS.empty_table()
         return cls(documents, read_or_empty(shard.mentions, MENTIONS), cells)
 
-    def only(self, documents: Array) -> "_Content":
+    def only(self, documents: Array) -> _Content:
         ids = as_array(self.documents[ID].filter(documents))
         return _Content(*(table.filter(pc.is_in(table[ID], ids)) for table in self))
 

@@ -216,7 +216,7 @@ def test_a_backlog_is_read_carefully_over_nights_and_ends_as_the_tagger_reads_it
     result = engine.update(engine.plan.step("entities", "a"))
     assert result.unfinished
     assert not result.checks["read_carefully"].passed
-    assert all(map(max, is_as_tagged(True), is_as_tagged(False)))
+    assert all(map(max, is_as_tagged(True), is_as_tagged(False), strict=True))
     assert 0 < sum(is_as_tagged(True)) < 12
     while waiting := result.documents_to_reread:
         engine = Engine(plan_of(track))
