@@ -66,7 +66,7 @@ def _trained(job: Job) -> tuple[Array, Array]:
     commonest = np.argsort(-counts, kind="stable")[: settings.max_words]
     keys = np.sort(keys[commonest[counts[commonest] >= (1 if len(corpus) < _SMALL_CORPUS else _SIGHTINGS)]])
     table = _associations(_neighbour_counts(rows_of(keys, corpus), len(keys) + 1))[1:]  # row 0 is for all other words
-    directions, sizes, _ = randomized_svd(normalize(table), settings.size, n_iter=settings.epochs, random_state=0)
+    directions, sizes, _ = randomized_svd(table, settings.size, n_iter=settings.epochs, random_state=0)
     return keys, normalize(directions * sizes**0.5)
 
 
