@@ -49,7 +49,7 @@ def _group_in(hint: Any) -> type | None:
 
 
 def _meaning(group: type, name: str) -> str:
-    for owner in (one for one in group.__mro__ if name in vars(one).get("__annotations__", ())):
+    for owner in (one for one in group.__mro__ if name in inspect.get_annotations(one)):
         if description := _fields(owner)[name].description:
             return description
         declared = rf"^(?:    # (.*)\n)?    {name}: .*?(?:  # (.*))?$"

@@ -20,6 +20,8 @@ from ner_core.corpus.records import Lang
 # Kinds of code point. Those from _LETTER up join into a unit of a spaced language.
 _UNSEEN, _INVISIBLE, _SPACE, _ALONE, _LETTER, _MARK = range(6)
 UPPER, LOWER, NUMERAL, IDEOGRAPH, SYMBOL, ACCENTED, CAPITALISED = (1 << bit for bit in range(7))
+# Unicode 15.1 gave these a value. Stored models know them as ordinary characters, as 京 is in 北京.
+_LATER_NUMERALS = frozenset("两京俩倆拐洞皕秭鈎钩")
 _WEIGHTS = place_weights(np.arange(64))
 
 
@@ -53,7 +55,7 @@ class _CodePoints:
         self.traits[code] = (
             UPPER * plain.isupper()
             + LOWER * plain.islower()
-            + NUMERAL * plain.isnumeric()
+            + NUMERAL * (plain.isnumeric() and plain not in _LATER_NUMERALS)
             + IDEOGRAPH * (category == "Lo")
             + SYMBOL * (category[0] in "PS")
             + ACCENTED * (kind >= _LETTER and not folded.isascii())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ner_core.corpus.units import text_keys, units_of
+from ner_core.corpus.units import NUMERAL, text_keys, units_of
 
 
 def pieces(text, lang):
@@ -30,6 +30,14 @@ def test_spellings_look_the_same_to_the_model(lang, clean, typed):
     first, second = units_of([clean], lang), units_of([typed], lang)
     for column in ("keys", "shapes", "letters"):
         assert getattr(first, column).tolist() == getattr(second, column).tolist()
+
+
+def test_the_chinese_numerals_are_those_that_stored_models_know():
+    """A newer Python may count more characters as numerals, which would change what those models see."""
+    ideographs = "".join(map(chr, range(0x4E00, 0xA000)))
+    is_numeral = units_of([ideographs], "zh").shapes & NUMERAL > 0
+    assert is_numeral.sum() == 54
+    assert not is_numeral[ideographs.index("京")]
 
 
 def test_different_texts_have_different_keys():
