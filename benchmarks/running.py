@@ -61,6 +61,13 @@ def dantri_articles(options: argparse.Namespace) -> Running:
     )
 
 
+def corpora(options: argparse.Namespace) -> Iterator[tuple[str, Running]]:
+    """Those whose data is given, with their titles."""
+    yield "Relics", relic_documents(options)
+    if options.dantri:
+        yield "Dantri", dantri_articles(options)
+
+
 def _by_halves(tagger: Tagger, documents: list[Record]) -> list[Record]:
     """Every other document, tagged with the cut-offs that the rest chose."""
     found = list(documents)
@@ -110,10 +117,6 @@ def report(title: str, running: Running, fast: Path, best: Path) -> None:
 
 if __name__ == "__main__":
     options = arguments(__doc__).parse_args()
-    for title, prepare in {
-        "Relics": relic_documents,
-        **({"Dantri": dantri_articles} if options.dantri else {}),
-    }.items():
-        running = prepare(options)
+    for title, running in corpora(options):
         learners = (running.data.learner(recipe, running.data.train) for recipe in ("fast", "best"))
         report(title, running, *(learner.ensure("candidate").folder for learner in learners))

@@ -20,7 +20,7 @@ from assets.adapter import track_assets
 from benchmarks.contenders import Tag, crfsuite, ltp, transformer
 from benchmarks.data import DataSet, arguments
 from benchmarks.languages import english
-from benchmarks.running import dantri_articles, relic_documents
+from benchmarks.running import corpora
 from benchmarks.tables import table
 from ner_core import Record, Tagger
 from ner_core.stages.all_stages import plan_of
@@ -156,16 +156,12 @@ def main() -> None:
     parser, parts = arguments(__doc__), ["one", "two", "careful"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts, help="one core, two, or careful reading")
     options, columns = parser.parse_args(), {}
-    for title, prepare in {
-        "Chinese": relic_documents,
-        **({"Vietnamese": dantri_articles} if options.dantri else {}),
-    }.items():
-        running = prepare(options)
+    for title, running in corpora(options):
         columns[title] = _column(running.data, [*running.documents, *running.data.scored], options.parts)
     if options.reuters:
         data = english(options, on_test=False)
-        columns["English"] = _column(data, data.scored, options.parts)
-    rows = ([name, *(column[name] for column in columns.values())] for name in columns["Chinese"])
+        columns["CoNLL-2003"] = _column(data, data.scored, options.parts)
+    rows = ([name, *(column[name] for column in columns.values())] for name in columns["Relics"])
     table("Characters a second", ["", *columns], rows)
 
 

@@ -16,6 +16,7 @@ from ner_core.learn.calibration import (
 )
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import OUTCOME, Artifact, Job
+from ner_core.learn.kept_scores import keeping_scores
 from ner_core.learn.outcomes import Outcome
 from ner_core.store.digests import DIGESTS, write_digests
 from ner_core.store.files import read_json, write_json
@@ -49,7 +50,8 @@ def _calibrated(job: Job, card: dict[str, Any]) -> dict[str, Any]:
     if is_random := is_like_running_text(dev, card.get("mention_rates")):
         quick = replace(quick, cut_offs=fitted_cut_offs(quick, dev))
     if careful:
-        slower, part = replace(Tagger.load(job.folder, careful=True), temperature=quick.temperature), part_of_dev(dev)
+        slower = keeping_scores(Tagger.load(job.folder, careful=True), job.upstream["teacher"].folder)
+        slower, part = replace(slower, temperature=quick.temperature), part_of_dev(dev)
         if is_random:
             slower = replace(slower, cut_offs=fitted_cut_offs(slower, part))
         card = card | {"careful": careful | {"cut_offs": slower.cut_offs}}

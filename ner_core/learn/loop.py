@@ -105,17 +105,19 @@ def optimise(
     held_out_score: Callable[[], float] | None,
     settings: Optimiser,
     run: Run,
+    subject: str = "",
 ) -> list[tuple[int, float]]:
     """Take a step on each batch, and leave the module with the weights that scored best. Returns (step, score)s.
 
     The rate rises, then falls to nothing. A run that resumes from its checkpoint ends as an unbroken one does.
+    A checkpoint that was saved for another `subject` is passed over.
     """
     weights, steps = _Weights(module, settings), len(batches)
     ends = sorted({round(steps * (check + 1) / settings.checks) for check in range(settings.checks)} - {0})
     scores: list[float] = []
     best: dict[str, Tensor] = {}
-    if run.checkpoint and run.checkpoint.exists():
-        saved = load_file(run.checkpoint)
+    saved = load_file(run.checkpoint) if run.checkpoint and run.checkpoint.exists() else {}
+    if (mark := f"subject/{subject}") in saved:
         weights.restore(saved)
         scores, best = saved["scores"].tolist(), _section(saved, "best/")
         run.progress(f"resuming at step {ends[len(scores) - 1]} of {steps}")
@@ -139,7 +141,9 @@ def optimise(
         if run.checkpoint and end < steps:
             state = weights.state() | {f"best/{name}": tensor for name, tensor in best.items()}
             with whole_file(run.checkpoint) as draft:
-                save_tensors({**state, "scores": torch.tensor(scores, dtype=torch.float64)}, draft)
+                save_tensors(
+                    {**state, mark: torch.zeros(1), "scores": torch.tensor(scores, dtype=torch.float64)}, draft
+                )
 
     module.load_state_dict(best, strict=False)
     return list(zip(ends, scores, strict=False)) if held_out_score else []

@@ -99,7 +99,7 @@ class Teacher(Training):
     layers: PositiveInt | None = None  # how many of the encoder's lowest layers are kept; by default, all
     frozen_share: Share = 0.4  # the share of its layers, from the lowest, that are not tuned
     empty_weight: NonNegativeFloat = 1.5  # what a labelled sentence with no mention counts for
-    units: NonNegativeInt = 1_500_000  # the characters or syllables of the pool that it labels
+    units: NonNegativeInt = 500_000  # the characters or syllables of the pool that it labels
     refresh: Share = 0.1  # the share of the labels that must be new before it is tuned again
 
 

@@ -21,6 +21,7 @@ from ner_core.learn.neural.rounded_table import RoundedTable
 from ner_core.learn.neural.settings import NetworkSettings
 from ner_core.learn.recipes import Training
 from ner_core.learn.sieving import with_sieve
+from ner_core.store.files import fingerprint
 from ner_core.tagging.features import Featurizer
 from ner_core.tagging.sentences import Sentences
 from ner_core.tagging.tags import Tagset
@@ -120,7 +121,9 @@ def train(
 
     dev = featurizer.sentences(dev).records
     dev_f1 = (lambda: evaluate(for_tagging().tagger(), dev).f1) if dev else None
-    history = optimise(network, batches, loss_of, dev_f1, settings, run)
+    # Lessons that models made may differ on a second try, and the same rows would then stand for other features.
+    subject = fingerprint(steps, [keys.tolist() for keys in vocabularies.values()])
+    history = optimise(network, batches, loss_of, dev_f1, settings, run, subject)
     return for_tagging(), history
 
 

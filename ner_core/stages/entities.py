@@ -19,7 +19,7 @@ from ner_core.corpus.segmentation import Segmenter
 from ner_core.stages.gate import ChampionResult
 from ner_core.stages.health import steady_mention_rate
 from ner_core.stages.result import Check, TableResult
-from ner_core.stages.scoring import reads_carefully
+from ner_core.stages.scoring import as_for_tables, reads_carefully
 from ner_core.stages.stage import CheckKind, Work, stage
 from ner_core.stages.track import Track
 from ner_core.stages.words import CachingSegmenter, open_segmenter
@@ -146,10 +146,10 @@ def entities(work: Work) -> EntitiesResult:
 
     def tag(groups: list[list[str]]) -> Iterator[pa.Table]:
         nonlocal found
-        ways = [([[id for id in ids if id not in hurried] for ids in groups], careful)]
+        ways = [([[id for id in ids if id not in hurried] for ids in groups], as_for_tables(track, champion))]
         if hurried:
-            ways.append(([[id for id in ids if id in hurried] for ids in groups], False))
-        readers = [_mentions(map(read, own), Tagger.load(model, careful=way), track, work.domain) for own, way in ways]
+            ways.append(([[id for id in ids if id in hurried] for ids in groups], Tagger.load(model)))
+        readers = [_mentions(map(read, own), tagger, track, work.domain) for own, tagger in ways]
         for rows in map(pa.concat_tables, zip(*readers, strict=True)):
             found += len(rows)
             yield rows

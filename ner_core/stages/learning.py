@@ -19,7 +19,7 @@ from ner_core.stages.labels import TRAIN, LabelsResult
 from ner_core.stages.pools import PoolResult
 from ner_core.stages.result import NO_VERSION, Result
 from ner_core.stages.stage import NotReadyError, Stage, Step, Work, by_partition, only
-from ner_core.stages.standing import Material, Standing
+from ner_core.stages.standing import Standing, Syllabus
 from ner_core.stages.track import Track
 from ner_core.stages.weak_labels import WeakLabelsResult
 from ner_core.store.files import fingerprint, read_json, whole_folder, write_json
@@ -121,24 +121,24 @@ class Learning:
         return self._made(work, self._job(work, inputs, version, lineage, learned, earlier))
 
     def _kept_or_made(self, work: Work, inputs: Inputs, standing: Standing) -> LearningResult:
-        material, kept = standing.material(inputs), work.standing(LearningResult)
-        before = Material.load(kept.path) if kept and kept.path else None
-        if not (kept and before and before.may_serve(material, work.need(LabelsResult).held_out_keys())):
+        syllabus, kept = standing.syllabus(inputs), work.standing(LearningResult)
+        before = Syllabus.load(kept.path) if kept and kept.path else None
+        if not (kept and before and before.may_serve(syllabus, work.need(LabelsResult).held_out_keys())):
             kept = before = None
-        elif before.changed_share(material) <= standing.refresh:
+        elif before.changed_share(syllabus) <= standing.refresh:
             summary = (
-                f"{kept.version} stands: {before.changed_share(material):.0%} of its {standing.learns_from} is new"
+                f"{kept.version} stands: {before.changed_share(syllabus):.0%} of its {standing.learns_from} is new"
             )
             return kept.model_copy(update={"summary": summary, "reused": True, "unfinished": False})
 
         earlier = kept.artifact if kept and standing.continues else None
-        material = material.after(before) if before and earlier else material
+        syllabus = syllabus.after(before) if before and earlier else syllabus
         dictionary = work.find(DictionaryResult)
         version = fingerprint(
-            work.way, material.version, dictionary and dictionary.version, earlier and earlier.version
+            work.way, syllabus.version, dictionary and dictionary.version, earlier and earlier.version
         )
         try:
-            return self._made(work, self._job(work, inputs, version, {}, {}, earlier), material)
+            return self._made(work, self._job(work, inputs, version, {}, {}, earlier), syllabus)
         except NoEncoderError as error:
             if kept:
                 return kept.model_copy(update={"summary": f"{kept.version} stands: {error}", "unfinished": True})
@@ -158,10 +158,10 @@ class Learning:
         card = {"version": version, "recipe": track.config.recipe, "seed": track.config.seed, "inputs": lineage}
         return Job(inputs, self.recipe, run, work.step.partition, folder, card, upstream, earlier)
 
-    def _made(self, work: Work, job: Job, material: Material | None = None) -> LearningResult:
+    def _made(self, work: Work, job: Job, syllabus: Syllabus | None = None) -> LearningResult:
         folder, reused = job.folder, job.folder.exists()
         if not reused:
-            self._run(job, folder, material)
+            self._run(job, folder, syllabus)
         outcome = self.outcome.model_validate(read_json(folder / OUTCOME))
         score = f", dev F1 {100 * outcome.scores.f1:.1f}" if outcome.scores else ""
         summary = f"{'reused' if reused else 'made'} {folder.name}{score}"
@@ -169,11 +169,11 @@ class Learning:
             version=folder.name, summary=summary, path=folder, outcome=outcome, inputs=job.card["inputs"], reused=reused
         )
 
-    def _run(self, job: Job, folder: Path, material: Material | None) -> None:
+    def _run(self, job: Job, folder: Path, syllabus: Syllabus | None) -> None:
         with whole_folder(folder) as draft:
             outcome: Outcome = pkgutil.resolve_name(f"ner_core.learn.{self.function}")(replace(job, folder=draft))
             write_json(draft / OUTCOME, outcome.model_dump(mode="json"))
-            if material:
-                material.save(draft)
+            if syllabus:
+                syllabus.save(draft)
         if job.run.checkpoint:
             job.run.checkpoint.unlink(missing_ok=True)

@@ -91,7 +91,7 @@ def _student_stages(recipe: Recipe, first_teacher: list[str]) -> Iterator[Learni
         "The small tagger, taught by the slower models on the pool, and by the labels.",
         "student:teach",
         recipe,
-        code=2,
+        code=3,
         needs=["dictionary", "pool", *first_teacher, "teacher"],
         settings=(recipe.network, recipe.student, recipe.careful, recipe.teacher.units),
     )

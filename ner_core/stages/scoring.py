@@ -9,6 +9,7 @@ from typing import Literal
 from ner_core.corpus.record_tables import read_records, write_records
 from ner_core.corpus.records import Record
 from ner_core.errors import DamagedError
+from ner_core.learn.kept_scores import keeping_scores
 from ner_core.review import contender
 from ner_core.review.contender import Contender
 from ner_core.review.scored import Scored
@@ -26,7 +27,10 @@ def reads_carefully(track: Track, version: str) -> bool:
 
 
 def as_for_tables(track: Track, version: str) -> Tagger:
-    return Tagger.load(track.registry.folder(version), careful=reads_carefully(track, version))
+    tagger = Tagger.load(track.registry.folder(version), careful=reads_carefully(track, version))
+    if not tagger.rereading:
+        return tagger
+    return keeping_scores(tagger, track.paths.learning / "teacher" / tagger.rereading.tagger.version)
 
 
 def _tagged(track: Track, version: str, texts: Sequence[str]) -> list[Record]:

@@ -21,7 +21,7 @@ def _keys_of(values: Sequence[object]) -> Array:
     return np.unique(np.array([int(fingerprint(value), 16) for value in values], np.uint64))
 
 
-class Material(NamedTuple):
+class Syllabus(NamedTuple):
     """What a result was learned from, as sorted keys."""
 
     examples: Array  # sentences, with their labels if it read those
@@ -32,21 +32,21 @@ class Material(NamedTuple):
     def version(self) -> str:
         return fingerprint([keys.sum(dtype=np.uint64) for keys in self])
 
-    def changed_share(self, now: Material) -> float:
+    def changed_share(self, now: Syllabus) -> float:
         shared = np.intersect1d(self.examples, now.examples, assume_unique=True)
         return 1 - len(shared) / max(len(self.examples), len(now.examples), 1)
 
-    def may_serve(self, now: Material, held_out: Array) -> bool:
+    def may_serve(self, now: Syllabus, held_out: Array) -> bool:
         return np.array_equal(self.types, now.types) and not np.isin(held_out, self.sentences).any()
 
-    def after(self, earlier: Material) -> Material:
+    def after(self, earlier: Syllabus) -> Syllabus:
         return self._replace(sentences=np.union1d(self.sentences, earlier.sentences))
 
     def save(self, folder: Path) -> None:
         save_file(self._asdict(), folder / _FILE)
 
     @classmethod
-    def load(cls, folder: Path) -> Material:
+    def load(cls, folder: Path) -> Syllabus:
         return cls(**load_file(folder / _FILE))
 
 
@@ -56,13 +56,13 @@ class Standing:
     refresh: float  # the share of that which must be new
     continues: bool = False  # it goes on from its last result
 
-    def material(self, inputs: Inputs) -> Material:
+    def syllabus(self, inputs: Inputs) -> Syllabus:
         def sentence_keys(records: Sequence[Record]) -> Array:
             return np.unique(piece_keys(records, inputs.lang)[0])
 
         if self.learns_from == "text":
             sentences = sentence_keys(inputs.raw_text)
-            return Material(sentences, sentences, _keys_of([]))
+            return Syllabus(sentences, sentences, _keys_of([]))
         examples = _keys_of([(record.text, record.spans, *record.uncovered) for record in inputs.gold])
         types = _keys_of([*{span.label for record in inputs.gold for span in record.spans}])
-        return Material(examples, sentence_keys(inputs.gold), types)
+        return Syllabus(examples, sentence_keys(inputs.gold), types)

@@ -1,11 +1,9 @@
 """A track's segmenter. If it is a slow one, each text's words are kept and never worked out twice."""
 
-import hashlib
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import batched
 from pathlib import Path
 
 import orjson
@@ -15,6 +13,7 @@ from ner_core.corpus.records import Words
 from ner_core.corpus.segmentation import Segmenter
 from ner_core.errors import EvertagError
 from ner_core.stages.track import Track
+from ner_core.store.memo import Memo
 
 _BATCH = 2000
 
@@ -26,36 +25,19 @@ class CachingSegmenter:
     segmented: int = 0  # texts that were not in the cache
 
     def segment(self, texts: Sequence[str]) -> list[Words]:
-        batches = (texts[first : first + _BATCH] for first in range(0, len(texts), _BATCH))
-        return list(chain.from_iterable(map(self._remembered if self.cache else self._fresh, batches)))
+        read = self._remembered if self.cache else self._fresh
+        return [words for batch in batched(texts, _BATCH, strict=False) for words in read(batch)]
 
     def _fresh(self, texts: Sequence[str]) -> list[Words]:
         self.segmented += len(texts)
-        return self.segmenter.segment(texts) if texts else []
+        return self.segmenter.segment(texts)
 
     def _remembered(self, texts: Sequence[str]) -> list[Words]:
-        assert self.cache is not None
-        try:
-            return self._through_cache(texts)
-        except sqlite3.OperationalError:  # a full disk or a lock, and no damage
-            raise
-        except sqlite3.DatabaseError:
-            self.cache.unlink()
-            return self._through_cache(texts)
+        def work_out(new: list[bytes]) -> list[bytes]:
+            return [orjson.dumps([list(ends), list(pos)]) for ends, pos in self._fresh([one.decode() for one in new])]
 
-    def _through_cache(self, texts: Sequence[str]) -> list[Words]:
-        assert self.cache is not None
-        self.cache.parent.mkdir(parents=True, exist_ok=True)
-        keys = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
-        with closing(sqlite3.connect(self.cache, timeout=600)) as database, database:
-            database.execute("CREATE TABLE IF NOT EXISTS words (key BLOB PRIMARY KEY, words BLOB) WITHOUT ROWID")
-            query = f"SELECT key, words FROM words WHERE key IN ({','.join('?' * len(keys))})"
-            known = dict(database.execute(query, keys))
-            missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-            found = [orjson.dumps([list(ends), list(pos)]) for ends, pos in self._fresh(list(missing.values()))]
-            known.update(zip(missing, found, strict=True))
-            database.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", zip(missing, found, strict=True))
-        return [Words(*orjson.loads(known[key])) for key in keys]
+        assert self.cache
+        return [Words(*orjson.loads(one)) for one in Memo(self.cache).answers([t.encode() for t in texts], work_out)]
 
 
 def segmenter_version(track: Track) -> str | None:

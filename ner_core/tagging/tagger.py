@@ -81,15 +81,16 @@ class Tagger:
         card = read_json(folder / "model.json")
         try:
             featurizer, moves = Featurizer.load(folder), load_file(folder / "crf.safetensors")["transitions"]
-            pieces = featurizer.pieces
-            network = StoredTransformer(folder, pieces, threads) if pieces else StoredNetwork(folder)
+            pieces, stored = featurizer.pieces, StoredNetwork(folder)
         except EvertagError:
             raise
         except Exception as error:  # safetensors and ONNX Runtime have no common error class
             raise EvertagError(f"The model in {folder} is incomplete or damaged: {error}") from error
-        tagger = cls(featurizer, Tagset(tuple(card["labels"])), moves, network, card, threads)
+        tagger = cls(featurizer, Tagset(tuple(card["labels"])), moves, stored, card, threads)
         if pieces:
-            tagger = replace(tagger, network_units=_TRANSFORMER_UNITS)
+            tagger = replace(
+                tagger, emissions=StoredTransformer(stored, pieces, threads), network_units=_TRANSFORMER_UNITS
+            )
         debris = Debris(**read_json(folder / DEBRIS)) if (folder / DEBRIS).exists() else None
         tagger = replace(tagger, temperature=card.get("temperature", 1), debris=debris, cut_offs=card.get("cut_offs"))
         if careful and (settings := card.get("careful")):

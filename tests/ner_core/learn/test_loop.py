@@ -9,12 +9,12 @@ from ner_core.learn.recipes import Optimiser
 BATCHES = [torch.tensor([step % 5, step % 3]) for step in range(40)]
 
 
-def trained(run, score=None, **settings):
+def trained(run, score=None, subject="", **settings):
     torch.manual_seed(0)
     module = nn.Sequential(nn.Embedding(5, 4, sparse=True), nn.Dropout(0.3), nn.Linear(4, 1))
     scorer = score and (lambda: score(module))
     history = optimise(
-        module, BATCHES, lambda ids: (module(ids) - 1).square().sum(), scorer, Optimiser(**settings), run
+        module, BATCHES, lambda ids: (module(ids) - 1).square().sum(), scorer, Optimiser(**settings), run, subject
     )
     return module, history
 
@@ -36,6 +36,13 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
     assert history == expected
     assert history[-1][1] > history[0][1]
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+
+def test_a_checkpoint_of_another_subject_is_passed_over(tmp_path):
+    trained(Run(2, checkpoint=tmp_path / "checkpoint"), subject="other features")
+    assert (tmp_path / "checkpoint").exists()
+    afresh, _ = trained(Run(1, checkpoint=tmp_path / "checkpoint"))
+    torch.testing.assert_close(afresh.state_dict(), trained(Run(1))[0].state_dict(), rtol=0, atol=0)
 
 
 def test_every_core_means_those_that_the_process_may_use(monkeypatch):

@@ -8,10 +8,12 @@ import pytest
 
 from ner_core import EvertagError, Record, Span, Tagger
 from ner_core.corpus.record_tables import read_records, write_records
+from ner_core.corpus.units import units_of
 from ner_core.learn import candidate, labelling
 from ner_core.learn.consensus import consensus, likely
 from ner_core.learn.evaluation import evaluate
 from ner_core.learn.job import Job, Run
+from ner_core.learn.kept_scores import keeping_scores
 from ner_core.learn.labelling import lessons_file
 from ner_core.learn.selection import guesses
 from ner_core.stages.all_stages import plan_of
@@ -66,14 +68,51 @@ def job_of(learning, folder):
     return Job(learning.inputs, learning.recipe, Run(), "", folder, {}, upstream, None)
 
 
-def test_the_first_teachers_mentions_only_make_up_a_shortfall(learner, encoder, tmp_path, monkeypatch):
-    job = job_of(learner("best", "zh", settings(encoder), dev=None), tmp_path)
-    everything = labelling.labelled_pool(job)
-    sizes = []
-    for shortfall in (0, 3):
-        monkeypatch.setattr(labelling, "_ENOUGH", everything.by_transformer + shortfall)
-        sizes.append(len(labelling.labelled_pool(job).rich))
-    assert sizes[0] + 3 == sizes[1] < len(everything.rich)
+def labelled(job, seen_by_scout=None):
+    """The first teacher stands in for the scout."""
+
+    def scout_from(pool):
+        if seen_by_scout is not None:
+            seen_by_scout.append(pool)
+        return Tagger.load(job.upstream["base_model"].folder)
+
+    return labelling.labelled_pool(job, scout_from)
+
+
+def test_the_first_teachers_mentions_only_make_up_a_shortfall(monkeypatch):
+    firsts = [Record(f"ab{number}", [Span(0, 2, "X", "ab", 0.9)]) for number in range(6)]
+    monkeypatch.setattr(labelling, "_ENOUGH", 3)
+    assert len(labelling._merged(firsts, {"ab0": firsts[0]}, 0.5, {}).rich) == 3
+    assert len(labelling._merged(firsts, {}, 0, {}).rich) == 6
+
+
+def test_the_scout_sees_half_of_the_budget_and_a_later_student_adds_little(learner, encoder, tmp_path, monkeypatch):
+    job, seen = job_of(learner("best", "zh", settings(encoder), tmp_path, dev=None), tmp_path), []
+    monkeypatch.setattr(labelling, "_FURTHER", 0.2)
+
+    def units_read():
+        answers = read_records(lessons_file(job.upstream["teacher"].folder, 1.5))
+        return len(units_of([record.text for record in answers], "zh"))
+
+    pool, at_first = labelled(job, seen), units_read()
+    assert 0 < seen[0].by_transformer < pool.by_transformer
+    assert len(seen[0].whole) == len(pool.rich) + len(pool.dull)
+    labelled(job)
+    assert 1400 < at_first <= 1500
+    assert at_first < units_read() <= at_first + 300
+
+
+def test_a_teacher_reads_no_sentence_again_for_another_reader(model, starter_inputs, tmp_path, monkeypatch):
+    texts = [record.text for record in starter_inputs["zh"].held_out]
+    expected = Tagger.load(model, careful=True).tag(texts)
+    first, second, third = (keeping_scores(Tagger.load(model, careful=True), tmp_path / "teacher") for _ in range(3))
+    assert first.tag(texts) == expected != Tagger.load(model).tag(texts)
+    with monkeypatch.context() as patch:
+        patch.delattr(second.rereading.tagger.emissions.network, "_names")
+        assert second.tag(texts) == expected
+    (kept,) = tmp_path.glob("teacher.*")
+    kept.write_bytes(b"damaged" * 1000)
+    assert third.tag(texts) == expected
 
 
 def test_the_teachers_are_compared_on_todays_dev_set(learner, encoder, tmp_path):
@@ -83,14 +122,14 @@ def test_the_teachers_are_compared_on_todays_dev_set(learner, encoder, tmp_path)
         tagger = replace(Tagger.load(teacher.folder), temperature=1.5)
         own_answers = [likely(guess.soft) for guess in guesses(tagger, job.inputs.gold)]
         write_records(tmp_path / name, own_answers)
-        weights[name] = labelling.labelled_pool(replace(job, inputs=replace(job.inputs, dev=tmp_path / name))).weight
+        weights[name] = labelled(replace(job, inputs=replace(job.inputs, dev=tmp_path / name))).weight
     assert weights == {"base_model": 0, "teacher": 1}
 
 
 def test_a_standing_teacher_has_no_say_on_a_name_that_was_corrected_since(learner, encoder, tmp_path):
     job = job_of(learner("best", "zh", settings(encoder), dev=None), tmp_path)
     first = replace(Tagger.load(job.upstream["base_model"].folder), temperature=1.5)
-    before = {record.text: record.spans for record in labelling.labelled_pool(job).whole}
+    before = {record.text: record.spans for record in labelled(job).whole}
     own = {guess.soft.text: guess.soft.spans for guess in guesses(first, list(map(Record, before)))}
 
     def chances(spans, name):
@@ -103,7 +142,7 @@ def test_a_standing_teacher_has_no_say_on_a_name_that_was_corrected_since(learne
     gold = [Record(one.text) if name in one.text else one for one in job.inputs.gold]
     write_records(tmp_path / "corrected", [*gold, Record(f"{text}。")])
     job = replace(job, inputs=replace(job.inputs, train=tmp_path / "corrected"))
-    after = {record.text: record.spans for record in labelling.labelled_pool(job).whole}
+    after = {record.text: record.spans for record in labelled(job).whole}
     assert chances(after[text], name) == chances(own[text], name)
     assert any(after[other] == spans != own[other] for other, spans in before.items() if other in after)
 

@@ -20,7 +20,7 @@ from ner_core.learn.teacher import load_encoder
 from ner_core.tagging.features import Featurizer
 from ner_core.tagging.pieces import NO_PIECE, Pieces
 from ner_core.tagging.sentences import Sentences
-from ner_core.tagging.stored_network import NETWORK, StoredTransformer
+from ner_core.tagging.stored_network import NETWORK, StoredNetwork, StoredTransformer
 
 COMMIT = "a" * 40
 
@@ -56,10 +56,12 @@ def test_eight_bits_keep_the_small_channels_beside_an_outsized_one_in_any_batch(
         exact = head(states_of(layer, inputs_of(layer, texts))).numpy()
     samples = [layer.pieces.blocks(inputs_of(layer, [text])["pieces"][:, 0])[0][0] for text in texts]
     export_in_eight_bits(layer.pretrained, head, np.arange(7, 27), samples, tmp_path / NETWORK)
-    stored = StoredTransformer(tmp_path, layer.pieces, 2)
+    stored = StoredTransformer(StoredNetwork(tmp_path), layer.pieces, 2)
     rounded = stored(inputs_of(layer, texts))
     assert 0 < np.linalg.norm(rounded[:, 0] - exact[:, 0]) < 0.1 * np.linalg.norm(exact[:, 0])
-    among_others = StoredTransformer(tmp_path, layer.pieces, 1)(inputs_of(layer, ["商 代 唐", texts[1], "代 代 代"]))
+    among_others = StoredTransformer(StoredNetwork(tmp_path), layer.pieces, 1)(
+        inputs_of(layer, ["商 代 唐", texts[1], "代 代 代"])
+    )
     assert np.array_equal(rounded[:3, 1], among_others[:, 1])
     assert np.array_equal(rounded[:3, 1], stored(inputs_of(layer, texts[1:]))[:, 0])
 
