@@ -120,7 +120,7 @@ class Student(Training):
 
 @dataclass(frozen=True, config=STRICT)
 class Careful:
-    doubt: Share = 0.02  # a sentence is read again if the student thinks a mistake in it this likely
+    doubt: Share = 0.05  # a sentence is read again if the student thinks a mistake in it this likely
     weight: Share = 0.4  # the transformer's part in the two readings' mean; the student has its views already
 
 

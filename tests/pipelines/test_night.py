@@ -91,6 +91,8 @@ def test_poisoned_labels_are_refused_until_someone_promotes_them(bench, evertag)
     assert bench.latest("entities", "news")["documents_tagged"] == 2
     assert set(bench.entities().model_version) == {champion, refused["version"]}
     assert len(bench.registry.models()) == 2  # rows still refer to the old one
+    mixed = Ledger(bench.relics.paths).result(bench.project.plans["relics"].step("links")).checks["tagged_by_champion"]
+    assert mixed == (False, "These domains still carry an earlier model's tags: collection, news.")
 
     evertag("promote", champion, *project)
     evertag("promote", "--release", *project)

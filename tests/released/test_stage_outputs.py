@@ -18,6 +18,7 @@ import transformers
 import yaml
 from safetensors.numpy import load_file
 
+from ner_core.corpus.record_tables import read_records
 from ner_core.stages.engine import Engine
 from ner_core.store.files import fingerprint
 from pipelines.project import CONFIG_NAME, load_project
@@ -44,7 +45,10 @@ def _array_marks(name, array):
 
 def _file_marks(file):
     if file.name in _GUESSED:
-        return {"rows": float(pq.read_metadata(file).num_rows)}
+        records = read_records(file)
+        spans = [span for record in records for span in record.spans]
+        expected = {"mentions": sum(s.score for s in spans), "characters": sum(s.score * len(s.text) for s in spans)}
+        return {"rows": float(len(records))} | {name: float(size) for name, size in expected.items()}
     if file.suffix == ".parquet":
         table, marks = pq.read_table(file), {}
         for name in set(table.column_names) - _VARIES:
