@@ -1,6 +1,5 @@
 """The `student` stage: the small tagger, taught on the pool by the slow models and on the gold labels."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -59,7 +58,8 @@ def _taught(job: Job, pool: LabelledPool, settings: Student, dev: Sequence[Recor
 
 def _scout(job: Job, pool: LabelledPool) -> Tagger:
     settings = job.recipe.student
-    brief = replace(settings, max_steps=math.ceil(_SCOUTS_STEPS * settings.max_steps), checks=1, spoiled=0, suspicion=0)
+    steps = max(round(_SCOUTS_STEPS * settings.max_steps), settings.steps(0))  # no fewer than any run takes
+    brief = replace(settings, max_steps=steps, checks=1, spoiled=0, suspicion=0)
     run = Run(job.run.seed, lambda message: job.run.progress(f"the scout: {message}"))
     return _taught(job, pool, brief, [], run)[0].tagger()
 
